@@ -1,0 +1,24 @@
+// Append-only bytes that are read back later: in memory at first, then in an unlinked file in $TMPDIR.
+#ifndef SNAP_SPOOL_H
+#define SNAP_SPOOL_H
+
+#include <snap/vector.h>
+#include <stdint.h>
+
+// A zeroed spool is empty.
+typedef struct snap_spool {
+    uint64_t size;            // where the next bytes will go
+    SNAP_VECTOR(char) latest; // the bytes that aren't in the file yet
+    bool spilled;
+    int descriptor;
+} snap_spool;
+
+bool snap_spool_append(snap_spool *spool, const void *bytes, size_t size, snap_error *error);
+// Several threads may read at once.
+bool snap_spool_read(const snap_spool *spool, uint64_t offset, void *bytes, size_t size, snap_error *error);
+void snap_spool_free(snap_spool *spool);
+
+// $TMPDIR, else /tmp.
+const char *snap_temporary_folder(void);
+
+#endif

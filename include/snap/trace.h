@@ -1,0 +1,85 @@
+// A whole stream, raw or replayed, as the tools hold it: definitions and indexes in memory, and events packed
+// in a spool. Read a raw device with <snap/raw.h> and a replayed one with <snap/cursor.h>, as often as
+// needed.
+#ifndef SNAP_TRACE_H
+#define SNAP_TRACE_H
+
+#include <snap/dictionary.h>
+#include <snap/spool.h>
+
+// A run of packed events in a device's spool.
+typedef struct snap_chunk {
+    uint64_t offset;
+    uint32_t size, events, allocations;
+} snap_chunk;
+
+// A place in a device's trace.
+typedef struct snap_point {
+    int64_t event;
+    uint64_t time;
+    bool has_time; // false for the opening state too
+} snap_point;
+
+typedef struct snap_peak {
+    uint64_t bytes;
+    snap_point at; // the first event to reach it, or the opening state
+} snap_peak;
+
+// A zeroed device is empty.
+typedef struct snap_device {
+    unsigned number; // or SNAP_HOST
+    uint64_t events;
+    snap_state state; // raw: as dumped. Replayed: the opening state
+    snap_spool spool;
+    SNAP_VECTOR(snap_chunk) chunks;
+    struct snap_raw_packer *packer; // raw: the chunk being filled
+
+    // Replayed: what replay found.
+    snap_quality quality;
+    uint64_t margin; // bytes by which `allocated` and `active` may be off
+    snap_id reason;  // a string that says why the quality isn't exact
+    uint64_t pad;    // bytes that the allocator adds to each request
+
+    // Replayed: the index, which <snap/builder.h> keeps.
+    int64_t opening_event;  // the event that the opening state follows: -1, except in a slice
+    snap_point first, last; // both are the opening state where there are no events
+    uint64_t opening[SNAP_METRICS], closing[SNAP_METRICS];
+    snap_peak peaks[SNAP_METRICS];
+    SNAP_VECTOR(snap_point) ooms;
+    uint32_t block_ids;              // every block's id is below this
+    SNAP_VECTOR(uint32_t) lifetimes; // of each block, opening ones first, in the form that the stream stores
+} snap_device;
+
+// A zeroed trace is empty and raw.
+typedef struct snap_trace {
+    bool replayed;
+    char *source; // the snapshot's base name; owned
+    snap_dictionary dictionary;
+    SNAP_VECTOR(snap_device *) devices; // by number. Replayed: those that hold memory or have events
+    SNAP_VECTOR(snap_mark) marks;
+    snap_id settings;             // extras: the other top-level keys, such as allocator_settings
+    SNAP_VECTOR(snap_id) unknown; // strings: records of types that this release doesn't know, to pass on
+
+    uint64_t origin; // replayed: the time of the file's first event, from which seconds count
+    bool has_origin;
+    snap_id simulated; // replayed: a string that describes the what-if behind the events, else 0
+
+    // Raw: called after each new chunk, so that a stage can write while it still reads.
+    bool (*on_chunk)(void *context, const snap_device *device, snap_error *error);
+    void *context;
+} snap_trace;
+
+// The device with this number, or NULL.
+snap_device *snap_trace_find(const snap_trace *trace, unsigned number);
+// The same, added if it is new. Devices never move.
+snap_device *snap_trace_device(snap_trace *trace, unsigned number, snap_error *error);
+// Sets `source` to the last part of `path`.
+bool snap_trace_name(snap_trace *trace, const char *path, snap_error *error);
+// The keys and values of allocator_settings, for snap_token_find; empty where the file has none.
+snap_ids snap_allocator_settings(const snap_trace *trace);
+
+// Frees what they hold, and leaves them zeroed.
+void snap_device_free(snap_device *device);
+void snap_trace_free(snap_trace *trace);
+
+#endif
