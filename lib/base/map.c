@@ -1,0 +1,23 @@
+#include <snap/map.h>
+#include <snap/vector.h>
+
+enum { FIRST_BITS = 6 };
+
+bool snap_map_grow(snap_map *map, snap_error *error) {
+    snap_map grown = {.count = map->count, .shift = map->capacity ? map->shift - 1 : 64 - FIRST_BITS};
+    grown.capacity = (size_t)1 << (64 - grown.shift);
+    grown.entries = snap_calloc(grown.capacity, sizeof *grown.entries, error);
+    if (!grown.entries)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            *snap_map_probe(&grown, map->entries[i].key) = map->entries[i];
+    free(map->entries);
+    *map = grown;
+    return true;
+}
+
+void snap_map_free(snap_map *map) {
+    free(map->entries);
+    *map = (snap_map){0};
+}

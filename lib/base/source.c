@@ -1,0 +1,239 @@
+// A second thread reads and unzips a large file into a ring of blocks, ahead of the parser.
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <snap/source.h>
+#include <snap/vector.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    RING_SIZE = 8,
+    BLOCK_SIZE = 256 << 10,
+    HEADROOM = 32 << 10, // before each block, for the unread end of the one before
+    GZIP_BUFFER = 32 << 10,
+    MAX_EXPANSION = 700, // real snapshots shrink 10 to 50 times
+    FREE_EXPANSION = 256 << 20,
+};
+
+typedef struct block {
+    uint8_t *bytes; // HEADROOM, then the data
+    size_t size;    // below BLOCK_SIZE in the last
+    uint64_t file_offset;
+    bool failed;
+} block;
+
+struct snap_source_state {
+    gzFile file;
+    uint64_t file_size; // 0 unless it is a regular file
+    uint64_t unzipped;
+    snap_error failure;
+    bool ended;
+    SNAP_VECTOR(uint8_t) joined; // for a reader that wants more than the headroom at once
+
+    block ring[RING_SIZE];
+    size_t filled, taken; // counts of blocks; the parser still uses the last one taken
+    bool threaded, closing;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+};
+typedef struct snap_source_state source_state;
+
+static bool read_block(source_state *state, block *into, snap_error *error) {
+    if (!into->bytes && !(into->bytes = snap_calloc(HEADROOM + BLOCK_SIZE + SNAP_SOURCE_PADDING, 1, error)))
+        return false;
+    into->size = gzfread(into->bytes + HEADROOM, 1, BLOCK_SIZE, state->file);
+    int code = errno, status;
+    gzerror(state->file, &status);
+    if (status == Z_ERRNO)
+        return snap_fail_errno(error, code, "cannot read");
+    if (status == Z_MEM_ERROR)
+        return snap_no_memory(error);
+    if (status != Z_OK)
+        return snap_fail(error, "the gzip data is %s; copy or compress the file again",
+                         status == Z_BUF_ERROR ? "cut short" : "damaged");
+    state->unzipped += into->size;
+    if (!state->file_size)
+        return true;
+    into->file_offset = (uint64_t)gzoffset(state->file);
+    if (state->unzipped > FREE_EXPANSION && state->unzipped / MAX_EXPANSION > into->file_offset)
+        return snap_fail(error,
+                         "the gzip data expands over %d times, which is the limit; if you trust it, "
+                         "unpack it with gunzip",
+                         MAX_EXPANSION);
+    return true;
+}
+
+// Returns whether more blocks follow.
+static bool fill_block(source_state *state, block *into) {
+    into->failed = !read_block(state, into, &state->failure);
+    return !into->failed && into->size == BLOCK_SIZE;
+}
+
+static void *read_ahead(void *context) {
+    source_state *state = context;
+    pthread_mutex_lock(&state->lock);
+    for (bool more = true; more && !state->closing;) {
+        // The parser copies from the block before the one that it has just taken.
+        if (state->filled - state->taken >= RING_SIZE - 2) {
+            pthread_cond_wait(&state->changed, &state->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&state->lock);
+        more = fill_block(state, &state->ring[state->filled % RING_SIZE]);
+        pthread_mutex_lock(&state->lock);
+        state->filled++;
+        pthread_cond_signal(&state->changed);
+    }
+    pthread_mutex_unlock(&state->lock);
+    return NULL;
+}
+
+static const block *take_block(source_state *state) {
+    if (!state->threaded) {
+        block *next = &state->ring[state->taken % 2];
+        state->filled = ++state->taken;
+        // Only files get the thread: one that waits on a pipe couldn't be told to stop.
+        if (fill_block(state, next) && state->taken == 1 && state->file_size)
+            state->threaded = pthread_create(&state->thread, NULL, read_ahead, state) == 0;
+        return next;
+    }
+    pthread_mutex_lock(&state->lock);
+    while (state->filled == state->taken)
+        pthread_cond_wait(&state->changed, &state->lock);
+    const block *next = &state->ring[state->taken++ % RING_SIZE];
+    // Waking is slow, so the thread sleeps until it has several blocks to fill.
+    if (state->filled - state->taken <= RING_SIZE / 2 - 1)
+        pthread_cond_signal(&state->changed);
+    pthread_mutex_unlock(&state->lock);
+    return next;
+}
+
+// Makes the unread bytes, followed by `bytes`, the ones at hand.
+static bool join(snap_source *source, const uint8_t *bytes, size_t size, snap_error *error) {
+    source_state *state = source->state;
+    size_t left = snap_source_available(source);
+    bool inside = state->joined.count;
+    if (inside && source->at != state->joined.at)
+        memmove(state->joined.at, source->at, left);
+    state->joined.count = 0;
+    if (!snap_reserve(&state->joined, left + size + SNAP_SOURCE_PADDING, error)) {
+        source->at = source->end;
+        return false;
+    }
+    if (!inside && left)
+        memcpy(state->joined.at, source->at, left);
+    if (size)
+        memcpy(state->joined.at + left, bytes, size);
+    state->joined.count = left + size;
+    memset(state->joined.at + left + size, 0, SNAP_SOURCE_PADDING);
+    source->at = state->joined.at;
+    source->end = source->at + left + size;
+    return true;
+}
+
+bool snap_source_fill(snap_source *source, size_t size, snap_error *error) {
+    source_state *state = source->state;
+    while (snap_source_available(source) < size && !state->ended) {
+        const block *next = take_block(state);
+        state->ended = next->failed || next->size < BLOCK_SIZE;
+        if (next->failed) {
+            *error = state->failure;
+            return false;
+        }
+        size_t left = snap_source_available(source);
+        uint8_t *data = next->bytes + HEADROOM;
+        if (left <= HEADROOM) {
+            if (left)
+                memcpy(data - left, source->at, left);
+            source->at = data - left;
+            source->end = data + next->size;
+            state->joined.count = 0;
+        } else if (!join(source, data, next->size, error)) {
+            return false;
+        }
+        source->end_offset += next->size;
+        if (source->progress.report)
+            source->progress.report(source->progress.context,
+                                    state->file_size ? next->file_offset : source->end_offset,
+                                    state->file_size);
+    }
+    return true;
+}
+
+static bool open_empty(snap_source *source, snap_error *error) {
+    *source = (snap_source){.state = snap_calloc(1, sizeof *source->state, error)};
+    if (!source->state)
+        return false;
+    pthread_mutex_init(&source->state->lock, NULL);
+    pthread_cond_init(&source->state->changed, NULL);
+    return true;
+}
+
+static bool adopt(source_state *state, int descriptor, snap_error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return snap_fail_errno(error, errno, "cannot read");
+    if (S_ISDIR(status.st_mode))
+        return snap_fail(error, "is a directory; name a snapshot file in it");
+    state->file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    state->file = gzdopen(descriptor, "rb");
+    if (!state->file)
+        return snap_no_memory(error);
+    gzbuffer(state->file, GZIP_BUFFER);
+    return true;
+}
+
+bool snap_source_open(snap_source *source, const char *path, snap_error *error) {
+    if (!open_empty(source, error))
+        return false;
+    int descriptor = path && strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC)
+                                                    : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0) {
+        int code = errno;
+        snap_error_set(error, 0, "cannot open: %s; check the path", strerror(code));
+        error->code = code;
+    } else if (adopt(source->state, descriptor, error)) {
+        return true;
+    } else {
+        close(descriptor);
+    }
+    snap_source_close(source);
+    return false;
+}
+
+bool snap_source_open_memory(snap_source *source, const void *bytes, size_t size, snap_error *error) {
+    if (!open_empty(source, error))
+        return false;
+    source->state->ended = true;
+    source->end_offset = size;
+    if (join(source, bytes, size, error))
+        return true;
+    snap_source_close(source);
+    return false;
+}
+
+void snap_source_close(snap_source *source) {
+    source_state *state = source->state;
+    if (!state)
+        return;
+    if (state->threaded) {
+        pthread_mutex_lock(&state->lock);
+        state->closing = true;
+        pthread_cond_signal(&state->changed);
+        pthread_mutex_unlock(&state->lock);
+        pthread_join(state->thread, NULL);
+    }
+    pthread_mutex_destroy(&state->lock);
+    pthread_cond_destroy(&state->changed);
+    if (state->file)
+        gzclose(state->file);
+    for (size_t i = 0; i < RING_SIZE; i++)
+        free(state->ring[i].bytes);
+    free(state->joined.at);
+    free(state);
+    *source = (snap_source){0};
+}

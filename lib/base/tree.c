@@ -1,0 +1,133 @@
+// Two levels are enough for millions of entries: a sorted array of branches, each a short sorted array.
+#include <snap/tree.h>
+#include <string.h>
+
+enum { BRANCH_SIZE = 128 };
+
+// Never empty, unless it is the only one.
+struct snap_tree_branch {
+    snap_tree_entry *entries;
+    size_t count;
+    snap_tree_entry lowest; // no key in it is lower, and all in the branch before it are
+};
+typedef struct snap_tree_branch branch;
+
+static inline bool before(const snap_tree_entry *entry, uint64_t major, uint64_t minor) {
+    return (entry->major < major) | ((entry->major == major) & (entry->minor < minor));
+}
+
+static inline bool matches(const branch *in, size_t at, uint64_t major, uint64_t minor) {
+    return at < in->count && in->entries[at].major == major && in->entries[at].minor == minor;
+}
+
+static inline branch *branch_for(const snap_tree *tree, uint64_t major, uint64_t minor) {
+    snap_tree_entry key = {major, minor, 0};
+    branch *low = tree->branches.at;
+    for (size_t count = tree->branches.count; count > 1; count -= count / 2) {
+        branch *middle = low + count / 2;
+        low = before(&key, middle->lowest.major, middle->lowest.minor) ? low : middle;
+    }
+    return low;
+}
+
+// How many of the branch's entries come before the key.
+static inline size_t rank(const branch *in, uint64_t major, uint64_t minor) {
+    size_t low = 0;
+    for (size_t count = in->count; count > 1; count -= count / 2)
+        low += before(&in->entries[low + count / 2], major, minor) ? count / 2 : 0;
+    return low + (in->count && before(&in->entries[low], major, minor));
+}
+
+static branch *insert_branch(snap_tree *tree, size_t at, snap_error *error) {
+    if (!snap_reserve(&tree->branches, 1, error))
+        return NULL;
+    snap_tree_entry *entries = snap_calloc(BRANCH_SIZE, sizeof *entries, error);
+    if (!entries)
+        return NULL;
+    branch *added = tree->branches.at + at;
+    memmove(added + 1, added, (tree->branches.count++ - at) * sizeof *added);
+    *added = (branch){.entries = entries};
+    return added;
+}
+
+static bool split(snap_tree *tree, const branch *full, snap_error *error) {
+    branch *upper = insert_branch(tree, (size_t)(full - tree->branches.at) + 1, error);
+    if (!upper)
+        return false;
+    branch *lower = upper - 1;
+    lower->count = upper->count = BRANCH_SIZE / 2;
+    memcpy(upper->entries, lower->entries + lower->count, upper->count * sizeof *upper->entries);
+    upper->lowest = upper->entries[0];
+    return true;
+}
+
+bool snap_tree_put(snap_tree *tree, uint64_t major, uint64_t minor, uint64_t value, snap_error *error) {
+    if (!tree->branches.count && !insert_branch(tree, 0, error))
+        return false;
+    branch *in = branch_for(tree, major, minor);
+    if (in->count == BRANCH_SIZE) {
+        if (!split(tree, in, error))
+            return false;
+        in = branch_for(tree, major, minor);
+    }
+    size_t at = rank(in, major, minor);
+    if (!matches(in, at, major, minor)) {
+        memmove(in->entries + at + 1, in->entries + at, (in->count++ - at) * sizeof *in->entries);
+        tree->count++;
+    }
+    in->entries[at] = (snap_tree_entry){major, minor, value};
+    return true;
+}
+
+bool snap_tree_remove(snap_tree *tree, uint64_t major, uint64_t minor) {
+    if (!tree->count)
+        return false;
+    branch *in = branch_for(tree, major, minor);
+    size_t at = rank(in, major, minor);
+    if (!matches(in, at, major, minor))
+        return false;
+    memmove(in->entries + at, in->entries + at + 1, (--in->count - at) * sizeof *in->entries);
+    tree->count--;
+    if (!in->count && tree->branches.count > 1) {
+        free(in->entries);
+        memmove(in, in + 1, (size_t)(tree->branches.at + --tree->branches.count - in) * sizeof *in);
+    }
+    return true;
+}
+
+const snap_tree_entry *snap_tree_ceiling(const snap_tree *tree, uint64_t major, uint64_t minor) {
+    if (!tree->count)
+        return NULL;
+    const branch *in = branch_for(tree, major, minor);
+    size_t at = rank(in, major, minor);
+    if (at < in->count)
+        return &in->entries[at];
+    return in + 1 < tree->branches.at + tree->branches.count ? in[1].entries : NULL;
+}
+
+const snap_tree_entry *snap_tree_floor(const snap_tree *tree, uint64_t major, uint64_t minor) {
+    if (!tree->count)
+        return NULL;
+    const branch *in = branch_for(tree, major, minor);
+    size_t at = rank(in, major, minor);
+    at += matches(in, at, major, minor);
+    if (at)
+        return &in->entries[at - 1];
+    return in > tree->branches.at ? &in[-1].entries[in[-1].count - 1] : NULL;
+}
+
+const snap_tree_entry *snap_tree_next(const snap_tree *tree, const snap_tree_entry *entry) {
+    if (!entry)
+        return snap_tree_ceiling(tree, 0, 0);
+    const branch *in = branch_for(tree, entry->major, entry->minor);
+    if (entry + 1 < in->entries + in->count)
+        return entry + 1;
+    return in + 1 < tree->branches.at + tree->branches.count ? in[1].entries : NULL;
+}
+
+void snap_tree_free(snap_tree *tree) {
+    for (size_t i = 0; i < tree->branches.count; i++)
+        free(tree->branches.at[i].entries);
+    free(tree->branches.at);
+    *tree = (snap_tree){0};
+}
