@@ -1,0 +1,117 @@
+// Whose memory it is: sites, phases, steps, marks and categories, by the heuristics in snaptools(7).
+//
+//     snap_attribution attribution = {.trace = trace, .rules = rules};
+//     const snap_origin *origins = snap_origins(&attribution, error);
+//     use(snap_origin_text(&attribution, origins[block->stack].site));
+//     snap_attribution_free(&attribution);
+//
+// Each kind of fact is worked out when it is first asked for, and then kept, so ask from one thread at a
+// time. Each call returns NULL on failure. Facts are about the trace's own, unfiltered devices; they hold
+// for a filtered one too, as it keeps block ids and event numbers.
+#ifndef SNAP_ATTRIBUTE_H
+#define SNAP_ATTRIBUTE_H
+
+#include <snap/rules.h>
+#include <snap/trace.h>
+
+typedef struct snap_attribution {
+    const snap_trace *trace; // replayed
+    const snap_rules *rules;
+    struct snap_attribution_state *state; // private; starts as NULL
+} snap_attribution;
+
+void snap_attribution_free(snap_attribution *attribution);
+
+// Frames and stacks. These cost work per distinct stack, and no pass over the events.
+
+typedef enum snap_frame_kind {
+    SNAP_FRAME_USER,
+    SNAP_FRAME_PACKAGE, // an installed package other than torch. A cleaned stack hides the kinds below
+    SNAP_FRAME_TORCH,
+    SNAP_FRAME_PYTHON, // the standard library
+    SNAP_FRAME_GENERATED,
+    SNAP_FRAME_LAUNCHER,
+    SNAP_FRAME_NATIVE, // C and C++
+} snap_frame_kind;
+
+typedef enum snap_phase {
+    SNAP_PHASE_UNKNOWN,
+    SNAP_PHASE_SETUP,
+    SNAP_PHASE_FORWARD,
+    SNAP_PHASE_BACKWARD,
+    SNAP_PHASE_OPTIMIZER,
+} snap_phase;
+
+// What a stack says of the blocks that it allocates.
+typedef struct snap_origin {
+    // For snap_origin_text. `site` is `file:line:function`, an autograd node, or a phrase in parentheses.
+    // `via` and `op` may be 0; `via` is 0 too where it is the site.
+    snap_id site, via, op;
+    snap_id site_frame, via_frame; // in the dictionary, or 0
+    uint8_t phase;
+    uint8_t category; // private: what the frames alone say
+    uint16_t traits;  // private
+} snap_origin;
+
+// Indexed by stack id, 0 included.
+const snap_origin *snap_origins(snap_attribution *attribution, snap_error *error);
+
+// The rest of this part needs snap_origins to have succeeded.
+
+// Followed by a NUL, and absent for 0. Equal texts have one id.
+snap_text snap_origin_text(const snap_attribution *attribution, snap_id id);
+// A block's site: its stack's, but "(before the trace)" for a block that opens the trace without a stack.
+snap_id snap_block_site(const snap_attribution *attribution, const snap_block *block);
+snap_frame_kind snap_frame_kind_of(const snap_attribution *attribution, snap_id frame);
+
+// A line of a shown stack: a frame, or a run of `hidden` frames, of which `frame` is the innermost.
+typedef struct snap_stack_line {
+    snap_id frame;
+    uint32_t hidden;
+} snap_stack_line;
+typedef SNAP_VECTOR(snap_stack_line) snap_stack_lines;
+
+// Replaces `lines` with the stack, innermost first: cleaned, or with `all` frames. Its site always shows.
+bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool all, snap_stack_lines *lines,
+                     snap_error *error);
+// Writes `file:line:function`, unescaped, or the function alone for a native frame without a place.
+void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id frame);
+
+// Steps and marks. Each costs one pass over the device.
+
+// The events after event `after`, up to and including `until`: none, if they are equal.
+typedef struct snap_span {
+    int64_t after, until;
+    snap_id name; // marks: a string in the dictionary
+} snap_span;
+typedef SNAP_VECTOR(snap_span) snap_spans;
+
+typedef enum snap_step_basis {
+    SNAP_STEPS_NONE,
+    SNAP_STEPS_MARK,      // --step-mark
+    SNAP_STEPS_OPTIMIZER, // the optimizer's annotations or stacks
+    SNAP_STEPS_BACKWARD,  // backward passes
+    SNAP_STEPS_LOOP,      // a loop in the stacks
+} snap_step_basis;
+
+typedef struct snap_steps {
+    snap_spans spans; // the complete steps, back to back from the opening state
+    snap_span rest;   // what follows them; it may be empty
+    snap_step_basis basis;
+} snap_steps;
+
+// `device` is a number. An unknown --step-mark fails, with a message that lists the file's marks.
+const snap_steps *snap_steps_of(snap_attribution *attribution, unsigned device, snap_error *error);
+// The step that holds an event, or spans.count for the rest.
+size_t snap_step_at(const snap_steps *steps, int64_t event);
+
+// The `record_function` ranges, in order of their starts; they may nest. One that lacks an end runs to that
+// end of the trace, and those that ended before the file's first event are left out.
+const snap_spans *snap_marks_of(snap_attribution *attribution, unsigned device, snap_error *error);
+// Always false: says that the file has no mark of this name, and lists those that it has.
+bool snap_fail_mark(const snap_trace *trace, const char *name, snap_error *error);
+
+// Categories, for snap_category_name, indexed by block id. They share their pass with the steps.
+const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned device, snap_error *error);
+
+#endif
