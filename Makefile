@@ -2,7 +2,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SNAP_CPPFLAGS = -Iinclude -Ilib -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 SNAP_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-	-Wmissing-prototypes -Wformat=2 -Wvla
+	-Wmissing-prototypes -Wformat=2 -Wvla -Wno-missing-field-initializers
 SNAP_LIBS = -lz -lxxhash -lcsv -lm
 
 LIB_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c))

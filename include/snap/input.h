@@ -1,0 +1,73 @@
+// An input as the tools see it: a replayed trace, and a view of each chosen device.
+//
+//     snap_input input = {0};
+//     bool done = snap_input_open(&input, path, &options, error);
+//     for (size_t i = 0; done && i < input.views.count; i++)
+//         done = use(&input.trace, input.views.at[i].device, error);
+//     snap_input_free(&input);
+//
+// Several inputs may be opened and used at once, each by one thread.
+#ifndef SNAP_INPUT_H
+#define SNAP_INPUT_H
+
+#include <snap/filter.h>
+#include <snap/load.h>
+
+// Zeroed options are the defaults. The strings must outlive the input.
+typedef struct snap_input_options {
+    snap_load_options load;
+    bool has_device; // else every device that holds memory or has events
+    unsigned device;
+    snap_filter filter;
+    const char *user_code, *rules, *step_mark; // see <snap/attribute.h>
+} snap_input_options;
+
+typedef struct snap_view {
+    struct snap_input *input;
+    const snap_device *device; // with the blocks that pass the filter; `whole` itself without one
+    const snap_device *whole;  // it has the same event numbers and block ids
+
+    // The rest is private.
+    snap_device *filtered;
+    struct snap_attribution *attribution;
+} snap_view;
+
+// A zeroed input is empty. An open one must not move.
+typedef struct snap_input {
+    snap_trace trace;
+    const char *name;             // for messages: the path, or "standard input"
+    SNAP_VECTOR(snap_view) views; // in order of device; none where the file holds no memory
+
+    // The rest is private.
+    snap_input_options options;
+    struct snap_input_state *state;
+} snap_input;
+
+// NULL or "-" is standard input. The caller frees the input even on failure. Here and below, messages start
+// with the file's name.
+bool snap_input_open(snap_input *input, const char *path, const snap_input_options *options,
+                     snap_error *error);
+void snap_input_free(snap_input *input);
+
+// Sites, categories and steps of view->whole, worked out on the first call and owned by the input. NULL on
+// failure.
+struct snap_attribution *snap_view_attribution(snap_view *view, snap_error *error);
+
+// A shallow copy of the trace that lists the views' devices, for snap_stream_write. Free only its devices.at.
+bool snap_input_chosen(const snap_input *input, snap_trace *chosen, snap_error *error);
+
+// Microseconds from the file's first event to `time`.
+static inline int64_t snap_since_origin(const snap_trace *trace, uint64_t time) {
+    return (int64_t)(time - trace->origin);
+}
+
+// Says, a message at a time, what a reader of the figures must know: that they are simulated, that a device
+// is state-only or inconsistent, or that there is none.
+void snap_input_notices(const snap_input *input, void (*tell)(void *context, const char *message),
+                        void *context);
+// A check must never pass on figures that can't be trusted: these fail for a state-only or inconsistent
+// device, and for an input without any device.
+bool snap_view_checkable(const snap_view *view, snap_error *error);
+bool snap_input_checkable(const snap_input *input, snap_error *error);
+
+#endif
