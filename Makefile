@@ -10,6 +10,8 @@ TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 
 all: $(BUILD)/libsnap.a $(TOOLS)
 
+include lib/output/pages.mk tests/node.mk
+
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(SNAP_CPPFLAGS) $(CPPFLAGS) $(SNAP_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@

@@ -10,8 +10,9 @@ void snap_page_begin(snap_sink *sink, const snap_page_assets *assets) {
                 "<title>snaptools</title>\n<style>",
                 assets->script_hash, assets->style_hash);
     snap_put_string(sink, assets->style);
-    snap_put_string(sink, "</style>\n</head>\n<body>\n<p class=\"placeholder\">Loading. If this stays, either "
-                          "JavaScript is off or the file was cut short.</p>\n");
+    snap_put_string(sink,
+                    "</style>\n</head>\n<body>\n<p class=\"placeholder\">Loading. If this stays, either "
+                    "JavaScript is off or the file was cut short.</p>\n");
 }
 
 void snap_page_end(snap_sink *sink, const snap_page_assets *assets) {

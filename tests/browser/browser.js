@@ -21,7 +21,9 @@ export function tool(name, ...args) {
 }
 
 export function findProgram(name) {
-    const path = process.env.PATH.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+    const path = process.env.PATH.split(delimiter)
+        .map((folder) => join(folder, name))
+        .find(existsSync);
     assert(path, `${name} is not installed; run make setup test`);
     return path;
 }
@@ -29,7 +31,14 @@ export function findProgram(name) {
 export function launch() {
     return chromium.launch({
         executablePath: process.env.CHROMIUM ?? findProgram("chromium"),
-        args: ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+        args: [
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ],
     });
 }
 
