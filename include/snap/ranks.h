@@ -36,7 +36,7 @@ extern const char *const snap_confidence_names[];
 enum { SNAP_STEP_PEAKS, SNAP_STEP_ENDS, SNAP_RISE_SIGNS };
 
 typedef struct snap_rise {
-    bool found;
+    bool found, sudden;
     snap_point at;
     size_t step, lasted;           // `lasted` counts complete steps
     uint64_t step_start, step_end; // times
@@ -72,17 +72,17 @@ typedef struct snap_member {
 
     // The rest is private.
     unsigned peer_group;
-    uint64_t threshold, swings[SNAP_RISE_SIGNS];
+    uint64_t threshold, growth, swings[SNAP_RISE_SIGNS];
     snap_rise signs[SNAP_RISE_SIGNS], oom;
 } snap_member;
 
 typedef struct snap_verdict {
-    // `first` rose first, and is the suspect unless most ranks rose in the same step. `onset` rose next, on
-    // another rank, and `last` last. Each may be NULL.
+    // `first` rose first, and is the suspect unless most ranks did the same. `onset` rose next, on another
+    // rank, and `last` last. Each may be NULL.
     const snap_member *first, *suspect, *onset, *last;
     size_t judged, risen; // ranks whose finding is known, and those that rose
     snap_confidence confidence;
-    const char *reason;          // for the confidence
+    const char *reason;          // for the confidence, or why `first` is no suspect
     const snap_member *by_steps; // the rank that rose first by steps, if the times say another
 } snap_verdict;
 
@@ -97,7 +97,7 @@ typedef struct snap_job {
     SNAP_VECTOR(snap_member *) members; // once judged: in order of rank and device
     snap_verdict verdict;
 
-    struct snap_rank_file *files; // private
+    struct snap_job_state *state; // private
 } snap_job;
 
 // Lists the files, with the snapshots and streams in each directory among them, and finds their ranks: by

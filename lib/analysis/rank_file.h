@@ -1,0 +1,53 @@
+// What the parts of <snap/ranks.h> share.
+#ifndef SNAP_ANALYSIS_RANK_FILE_H
+#define SNAP_ANALYSIS_RANK_FILE_H
+
+#include <snap/group.h>
+#include <snap/ranks.h>
+
+// Differences below this are noise.
+enum { SNAP_RANK_GRAIN = 1 << 20 };
+
+// One input's summary. Only the thread that adds it writes to it.
+typedef struct snap_rank_file {
+    const char *path;
+    uint64_t rank;
+    bool added;
+    SNAP_VECTOR(snap_member) members;
+    uint64_t first_time, first_step_time; // of its first event, and of the end of its first step; else 0
+    snap_interner texts;
+} snap_rank_file;
+
+struct snap_job_state {
+    SNAP_VECTOR(snap_rank_file) files;
+    SNAP_VECTOR(const char *) paths;
+    snap_interner texts;
+};
+
+// Replaces `text` with a copy that lasts as long as `texts`.
+static inline bool snap_keep_text(snap_interner *texts, snap_text *text, snap_error *error) {
+    snap_id id = snap_intern(texts, text->at, text->size, error);
+    *text = snap_interned(texts, id);
+    return id != 0;
+}
+
+static inline bool snap_open_sites(snap_groups *sites, snap_attribution *attribution, unsigned device,
+                                   snap_error *error) {
+    snap_grouping by_site = {.keys = {SNAP_BY_SITE}, .count = 1, .whole_sites = true};
+    return snap_groups_open(sites, attribution, device, &by_site, error);
+}
+
+// Fills in the member's signs of a rise, and whether it is steady. It needs three steps.
+bool snap_find_rises(snap_rank_file *file, snap_member *member, snap_view *view, const snap_steps *steps,
+                     snap_error *error);
+
+// Where an event lies, in steps.
+double snap_step_progress(const snap_steps *steps, size_t step, int64_t event);
+
+// The value that is `share` of the way up the values, which it sorts; between two, the lower.
+uint64_t snap_quantile(uint64_t *values, size_t count, double share);
+
+// Sets each member's median, and the sites of those that stand out.
+bool snap_compare_peers(snap_job *job, snap_error *error);
+
+#endif

@@ -1,0 +1,153 @@
+// Finds a job's files and their ranks.
+#include "analysis/rank_file.h"
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <snap/stream.h>
+#include <snap/units.h>
+#include <sys/stat.h>
+
+enum { PICKLE_PROTOCOL_OPCODE = 0x80, ENOUGH_TO_RECOGNISE = 64 };
+
+static bool add_path(struct snap_job_state *state, snap_text path, snap_error *error) {
+    return snap_keep_text(&state->texts, &path, error) &&
+           snap_push(&state->files, ((snap_rank_file){.path = path.at}), error);
+}
+
+// Logs and scripts lie beside a job's snapshots. A damaged snapshot must still count, to be reported.
+static bool is_meant_as_snapshot(const char *path, const char *name) {
+    struct stat status;
+    if (name[0] == '.' || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return false;
+    const char *suffix = strrchr(name, '.');
+    if (suffix && (!strcmp(suffix, ".pickle") || !strcmp(suffix, ".pkl") || !strcmp(suffix, ".snap")))
+        return true;
+    snap_source source = {0};
+    snap_error ignored;
+    bool meant = true;
+    if (snap_source_open(&source, path, &ignored) &&
+        snap_source_fill(&source, ENOUGH_TO_RECOGNISE, &ignored)) {
+        size_t size = snap_source_available(&source);
+        meant = size && (source.at[0] == PICKLE_PROTOCOL_OPCODE || snap_stream_recognise(source.at, size));
+    }
+    snap_source_close(&source);
+    return meant;
+}
+
+static bool add_directory(struct snap_job_state *state, const char *directory, snap_error *error) {
+    struct dirent **entries;
+    int count = scandir(directory, &entries, NULL, alphasort);
+    if (count < 0)
+        return snap_fail_errno(error, errno, "%s: cannot list it", directory);
+    size_t before = state->files.count;
+    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    snap_sink joined = {0};
+    bool done = true;
+    for (int i = 0; i < count; i++) {
+        snap_text path;
+        joined.size = 0;
+        snap_printf(&joined, "%s%s%s", directory, slash, entries[i]->d_name);
+        done = done && snap_sink_text(&joined, &path, error) &&
+               (!is_meant_as_snapshot(path.at, entries[i]->d_name) || add_path(state, path, error));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    snap_sink_free(&joined);
+    return done && (state->files.count > before ||
+                    snap_fail(error, "%s: no snapshot or stream in this directory; name the ranks' files",
+                              directory));
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool parse_rank(snap_text digits, uint64_t *rank) {
+    return digits.size && snap_parse_decimal(digits, 1, rank);
+}
+
+static bool last_integer(const char *name, uint64_t *rank) {
+    size_t end = strlen(name);
+    while (end && !isdigit((unsigned char)name[end - 1]))
+        end--;
+    size_t start = end;
+    while (start && isdigit((unsigned char)name[start - 1]))
+        start--;
+    return parse_rank((snap_text){name + start, end - start}, rank);
+}
+
+static bool captured_integer(const regex_t *pattern, const char *text, uint64_t *rank) {
+    regmatch_t matches[2];
+    if (regexec(pattern, text, SNAP_COUNT(matches), matches, 0) != 0)
+        return false;
+    regmatch_t match = matches[pattern->re_nsub > 0];
+    return match.rm_so >= 0 &&
+           parse_rank((snap_text){text + match.rm_so, (size_t)(match.rm_eo - match.rm_so)}, rank);
+}
+
+static bool number_files(struct snap_job_state *state, const char *expression, snap_error *error) {
+    regex_t *pattern = expression ? snap_pattern_new(expression, error) : NULL;
+    bool done = pattern || !expression || snap_fail_at(error, "--rank-pattern");
+    for (size_t i = 0; done && i < state->files.count; i++) {
+        snap_rank_file *file = &state->files.at[i];
+        const char *name = base_name(file->path);
+        if (pattern)
+            done = captured_integer(pattern, name, &file->rank) ||
+                   captured_integer(pattern, file->path, &file->rank) ||
+                   snap_fail(error,
+                             "%s: --rank-pattern '%s' captures no number here; write it like 'rank([0-9]+)'",
+                             file->path, expression);
+        else if (!last_integer(name, &file->rank))
+            file->rank = i;
+    }
+    snap_pattern_free(pattern);
+    return done;
+}
+
+static int by_rank(const void *left, const void *right) {
+    const snap_rank_file *a = left, *b = right;
+    return a->rank != b->rank ? SNAP_ORDER(a->rank, b->rank) : strcmp(a->path, b->path);
+}
+
+bool snap_job_open(snap_job *job, snap_words operands, const char *pattern, snap_error *error) {
+    struct snap_job_state *state = job->state = snap_calloc(1, sizeof *state, error);
+    bool done = state != NULL;
+    for (size_t i = 0; done && i < operands.count; i++) {
+        struct stat status;
+        const char *path = operands.at[i];
+        done = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                   ? add_directory(state, path, error)
+                   : add_path(state, snap_text_of(path), error);
+    }
+    if (!done || !number_files(state, pattern, error))
+        return false;
+    snap_sort(&state->files, by_rank);
+    for (size_t i = 0; done && i < state->files.count; i++) {
+        job->ambiguous |= i && state->files.at[i].rank == state->files.at[i - 1].rank;
+        done = snap_push(&state->paths, state->files.at[i].path, error);
+    }
+    job->paths = (snap_words){state->paths.at, state->paths.count};
+    return done;
+}
+
+void snap_job_free(snap_job *job) {
+    struct snap_job_state *state = job->state;
+    if (!state)
+        return;
+    for (size_t i = 0; i < state->files.count; i++) {
+        snap_rank_file *file = &state->files.at[i];
+        for (size_t k = 0; k < file->members.count; k++) {
+            free(file->members.at[k].curve.at);
+            free(file->members.at[k].sites.at);
+        }
+        free(file->members.at);
+        snap_interner_free(&file->texts);
+    }
+    free(state->files.at);
+    free((void *)state->paths.at);
+    snap_interner_free(&state->texts);
+    free(state);
+    free((void *)job->members.at);
+    *job = (snap_job){0};
+}

@@ -1,0 +1,182 @@
+// Finds where one device's memory rose for good, by the rule in snaptools(7).
+#include "analysis/rank_file.h"
+#include <snap/span_peaks.h>
+
+enum { BASELINE_STEPS = 2, LEAST_RISE = 64 << 20, PARTS_OF_PEAK = 10 };
+
+typedef struct rise_search {
+    snap_rank_file *file;
+    snap_member *member;
+    const snap_trace *trace;
+    const snap_device *device;
+    snap_attribution *attribution;
+    const snap_steps *steps;
+    snap_span_peaks *peaks; // one for each step, and one for the rest
+} rise_search;
+
+static snap_span span_of(const snap_steps *steps, size_t step) {
+    return step < steps->spans.count ? steps->spans.at[step] : steps->rest;
+}
+
+double snap_step_progress(const snap_steps *steps, size_t step, int64_t event) {
+    snap_span span = span_of(steps, step);
+    int64_t length = span.until - span.after;
+    if (step == steps->spans.count && step) { // it is cut short, so it takes the pace of the step before
+        snap_span before = span_of(steps, step - 1);
+        length = SNAP_MAX(length, before.until - before.after);
+    }
+    return (double)step + (double)(event - span.after - 1) / (double)SNAP_MAX(length, 1);
+}
+
+static uint64_t excess(uint64_t bytes, uint64_t over) {
+    return bytes > over ? bytes - over : 0;
+}
+
+static uint64_t level_of(const rise_search *search, unsigned sign, size_t step) {
+    const snap_span_peaks *peaks = &search->peaks[step];
+    return sign == SNAP_STEP_PEAKS ? peaks->peaks[SNAP_REQUESTED].bytes : peaks->closing[SNAP_REQUESTED];
+}
+
+static int64_t event_of(const rise_search *search, unsigned sign, size_t step) {
+    return sign == SNAP_STEP_PEAKS ? search->peaks[step].peaks[SNAP_REQUESTED].at.event
+                                   : span_of(search->steps, step).until;
+}
+
+static size_t baseline_step(const rise_search *search, unsigned sign) {
+    return level_of(search, sign, 1) >= level_of(search, sign, 0) ? 1 : 0;
+}
+
+// Finds the event of rise->step at which memory passes `limit`, or else the step's first OOM, and returns
+// the stack there. What a step leaves behind passes it with the blocks that outlive the step.
+static bool locate(const rise_search *search, unsigned sign, uint64_t limit, snap_rise *rise, snap_id *stack,
+                   snap_error *error) {
+    snap_span span = span_of(search->steps, rise->step);
+    snap_cursor cursor;
+    snap_cursor_open(&cursor, search->trace, search->device, error);
+    snap_cursor_advance(&cursor, span.after);
+    rise->step_start = cursor.event.time;
+    cursor.stop = span.until;
+    uint64_t lasting = cursor.counters[SNAP_REQUESTED];
+    while (snap_cursor_next(&cursor)) {
+        const snap_event *event = &cursor.event;
+        if (event->action == SNAP_ALLOC && cursor.block && cursor.block->died > span.until)
+            lasting += event->size;
+        bool passed = (sign == SNAP_STEP_PEAKS ? cursor.counters[SNAP_REQUESTED] : lasting) > limit;
+        bool failed = limit == UINT64_MAX && event->action == SNAP_OOM;
+        if (rise->found || !(passed || failed || cursor.number == span.until))
+            continue;
+        rise->found = true;
+        rise->at = (snap_point){cursor.number, event->time, event->flags & SNAP_HAS_TIME};
+        rise->progress = snap_step_progress(search->steps, rise->step, cursor.number);
+        rise->bytes = failed ? event->size : rise->bytes;
+        *stack = event->stack;
+    }
+    rise->step_end = cursor.event.time;
+    return snap_cursor_close(&cursor);
+}
+
+// The allocation that crosses the limit is often an innocent one, so compare like moments of two steps.
+static bool blame(const rise_search *search, int64_t before, int64_t after, snap_rise *rise,
+                  snap_error *error) {
+    snap_groups sites = {0};
+    SNAP_VECTOR(int64_t) earlier = {0};
+    snap_cursor cursor;
+    snap_cursor_open(&cursor, search->trace, search->device, error);
+    bool done = snap_open_sites(&sites, search->attribution, search->member->device, error) &&
+                snap_cursor_advance(&cursor, before) &&
+                snap_groups_sum(&sites, &cursor, SNAP_REQUESTED, error);
+    for (size_t i = 0; done && i < sites.list.count; i++)
+        done = snap_push(&earlier, sites.list.at[i].bytes, error);
+    done = done && snap_cursor_advance(&cursor, after) &&
+           snap_groups_sum(&sites, &cursor, SNAP_REQUESTED, error);
+    int64_t most = 0;
+    for (size_t i = 0; done && i < sites.list.count; i++) {
+        int64_t growth = sites.list.at[i].bytes - (i < earlier.count ? earlier.at[i] : 0);
+        if (growth > most) {
+            most = growth;
+            rise->site = sites.list.at[i].key;
+        }
+    }
+    done = done && (!most || snap_keep_text(&search->file->texts, &rise->site, error));
+    free(earlier.at);
+    snap_groups_free(&sites);
+    return snap_cursor_close(&cursor) && done;
+}
+
+static bool find_sign(const rise_search *search, unsigned sign, snap_error *error) {
+    snap_member *member = search->member;
+    size_t count = search->steps->spans.count, base_step = baseline_step(search, sign);
+    uint64_t baseline = level_of(search, sign, base_step), swing = 0;
+    // What falls again from one step to the next is no rise. The first step is often larger, for warming up.
+    for (size_t step = BASELINE_STEPS; step < count; step++)
+        swing = SNAP_MAX(swing, excess(level_of(search, sign, step - 1), level_of(search, sign, step)));
+    member->swings[sign] = swing;
+    uint64_t limit = baseline + member->threshold + swing;
+
+    size_t first = count;
+    while (first > BASELINE_STEPS && level_of(search, sign, first - 1) > limit)
+        first--;
+    // A peak in the last step alone may be a spike, unless its memory is still held.
+    if (count - first < 2 && search->device->closing[SNAP_REQUESTED] <= limit)
+        return true;
+    if (first == count && sign == SNAP_STEP_ENDS)
+        return true;
+
+    snap_rise *rise = &member->signs[sign];
+    uint64_t level = level_of(search, sign, first), final = level;
+    if (count - first >= 2)
+        final = SNAP_MIN(level_of(search, sign, count - 1), level_of(search, sign, count - 2));
+    *rise = (snap_rise){.step = first,
+                        .lasted = count - first,
+                        .bytes = final - baseline,
+                        .sudden = excess(level, level_of(search, sign, first - 1)) > member->threshold};
+    snap_id stack;
+    return locate(search, sign, limit, rise, &stack, error) &&
+           blame(search, event_of(search, sign, base_step), event_of(search, sign, first), rise, error);
+}
+
+// An OOM that the job outlived by a step was caught, and is no sign of what ended it.
+static bool find_last_oom(const rise_search *search, snap_error *error) {
+    const snap_device *device = search->device;
+    if (!device->ooms.count)
+        return true;
+    snap_rise *oom = &search->member->oom;
+    *oom = (snap_rise){.step = snap_step_at(search->steps, device->ooms.at[device->ooms.count - 1].event),
+                       .sudden = true};
+    if (oom->step < snap_step_at(search->steps, device->last.event))
+        return true;
+    snap_id stack = 0;
+    const snap_origin *origins = snap_origins(search->attribution, error);
+    if (!origins || !locate(search, SNAP_STEP_PEAKS, UINT64_MAX, oom, &stack, error))
+        return false;
+    oom->site = snap_origin_text(search->attribution, origins[stack].site);
+    return snap_keep_text(&search->file->texts, &oom->site, error);
+}
+
+static bool examine(const rise_search *search, snap_error *error) {
+    snap_member *member = search->member;
+    uint64_t peak = search->device->peaks[SNAP_REQUESTED].bytes;
+    uint64_t baseline = level_of(search, SNAP_STEP_PEAKS, baseline_step(search, SNAP_STEP_PEAKS));
+    member->threshold = SNAP_MAX((uint64_t)LEAST_RISE, peak / PARTS_OF_PEAK) - 1;
+    member->finding = peak > baseline + member->threshold ? SNAP_FINDING_VARIES : SNAP_FINDING_STEADY;
+    member->growth = excess(level_of(search, SNAP_STEP_ENDS, search->steps->spans.count - 1),
+                            level_of(search, SNAP_STEP_ENDS, 1));
+    return find_sign(search, SNAP_STEP_PEAKS, error) && find_sign(search, SNAP_STEP_ENDS, error) &&
+           find_last_oom(search, error);
+}
+
+bool snap_find_rises(snap_rank_file *file, snap_member *member, snap_view *view, const snap_steps *steps,
+                     snap_error *error) {
+    rise_search search = {
+        file, member, &view->input->trace, view->device, snap_view_attribution(view, error), steps, NULL};
+    snap_spans spans = {0};
+    bool done = search.attribution != NULL;
+    for (size_t step = 0; done && step <= steps->spans.count; step++)
+        done = snap_push(&spans, span_of(steps, step), error);
+    if (done)
+        search.peaks = snap_find_span_peaks(search.trace, search.device, spans.at, spans.count, error);
+    done = search.peaks && examine(&search, error);
+    free(spans.at);
+    free(search.peaks);
+    return done;
+}

@@ -1,0 +1,194 @@
+// Aligns the ranks, and judges which rose first and how sure that is.
+#include "analysis/rank_file.h"
+
+const char *const snap_alignment_names[] = {"clock", "start", "step", NULL};
+const char *const snap_finding_names[] = {"unknown", "steady", "varies", "rose", "oom", NULL};
+const char *const snap_confidence_names[] = {"low", "medium", "high", NULL};
+
+enum { STEPS_TO_BE_SURE = 3 };
+
+// What most ranks do.
+typedef struct job_habits {
+    uint64_t swings[SNAP_RISE_SIGNS], growth;
+} job_habits;
+
+static bool list_members(snap_job *job, snap_error *error) {
+    const struct snap_job_state *state = job->state;
+    uint64_t earliest = UINT64_MAX, longest_first_step = 0;
+    for (size_t i = 0; i < state->files.count; i++) {
+        const snap_rank_file *file = &state->files.at[i];
+        if (file->added && file->first_time)
+            earliest = SNAP_MIN(earliest, file->first_time);
+        if (file->added && file->first_step_time)
+            longest_first_step = SNAP_MAX(longest_first_step, file->first_step_time - file->first_time);
+    }
+    for (size_t i = 0; i < state->files.count; i++) {
+        const snap_rank_file *file = &state->files.at[i];
+        uint64_t origin = job->alignment == SNAP_ALIGN_CLOCK ? earliest
+                          : file->first_step_time            ? file->first_step_time - longest_first_step
+                                                             : file->first_time;
+        for (size_t k = 0; file->added && k < file->members.count; k++) {
+            snap_member *member = &file->members.at[k];
+            member->origin = origin;
+            for (size_t at = 0; job->alignment != SNAP_ALIGN_STEP && at < member->curve.count; at++)
+                member->curve.at[at].x += (double)snap_job_time(member, file->first_time);
+            if (!snap_push(&job->members, member, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool find_habits(const snap_job *job, job_habits *habits, snap_error *error) {
+    uint64_t *values = snap_calloc(job->members.count, sizeof *values, error);
+    if (!values)
+        return false;
+    for (unsigned sign = 0; sign <= SNAP_RISE_SIGNS; sign++) {
+        size_t count = 0;
+        for (size_t i = 0; i < job->members.count; i++) {
+            const snap_member *member = job->members.at[i];
+            if (!member->obstacle && member->peer_group == 0)
+                values[count++] = sign < SNAP_RISE_SIGNS ? member->swings[sign] : member->growth;
+        }
+        // A few steps show less than the whole range of a swing, so lean to the larger ones.
+        if (count && sign < SNAP_RISE_SIGNS)
+            habits->swings[sign] = snap_quantile(values, count, count > 2 ? 0.75 : 1);
+        else if (count)
+            habits->growth = snap_quantile(values, count, 0.5);
+    }
+    free(values);
+    return true;
+}
+
+// Where batches vary, some rank's last steps will be its largest by chance.
+static bool is_beyond_chance(const snap_member *member, unsigned sign, const job_habits *habits) {
+    const snap_rise *rise = &member->signs[sign];
+    uint64_t swing = habits->swings[sign];
+    return rise->found && (swing < member->threshold / 4 ||
+                           rise->bytes > (rise->lasted >= STEPS_TO_BE_SURE ? 2 : 4) * swing);
+}
+
+static void choose_rise(snap_member *member, const job_habits *habits) {
+    const snap_rise *peaks = &member->signs[SNAP_STEP_PEAKS], *ends = &member->signs[SNAP_STEP_ENDS];
+    bool by_peaks = is_beyond_chance(member, SNAP_STEP_PEAKS, habits),
+         by_ends = is_beyond_chance(member, SNAP_STEP_ENDS, habits);
+    if (by_peaks || by_ends) {
+        member->finding = SNAP_FINDING_ROSE;
+        member->rise = by_peaks && (!by_ends || peaks->step <= ends->step) ? *peaks : *ends;
+    } else if (member->oom.found) {
+        member->finding = SNAP_FINDING_OOM;
+        member->rise = member->oom;
+    }
+}
+
+static bool rose_before(const snap_member *a, const snap_member *b, bool by_step) {
+    if (!b)
+        return true;
+    if (by_step && a->rise.progress != b->rise.progress)
+        return a->rise.progress < b->rise.progress;
+    return snap_job_time(a, a->rise.at.time) < snap_job_time(b, b->rise.at.time);
+}
+
+// Traces that a ring has cut to different lengths number their steps differently.
+static bool count_steps_alike(const snap_member *a, const snap_member *b) {
+    return a->steps <= b->steps + 1 && b->steps <= a->steps + 1;
+}
+
+static bool rose_in_step_of(const snap_job *job, const snap_member *member, const snap_member *first) {
+    if (member->rise.step == first->rise.step)
+        return true;
+    return job->alignment != SNAP_ALIGN_STEP && !count_steps_alike(member, first) &&
+           snap_job_time(member, member->rise.at.time) <= snap_job_time(first, first->rise.step_end);
+}
+
+// Lists each rank's earliest rise.
+static size_t order_rises(snap_job *job, const snap_member **rises) {
+    snap_verdict *verdict = &job->verdict;
+    bool by_step = job->alignment == SNAP_ALIGN_STEP;
+    for (size_t i = 0; i < job->state->files.count; i++) {
+        const snap_rank_file *file = &job->state->files.at[i];
+        const snap_member *earliest = NULL;
+        bool judged = false;
+        for (size_t k = 0; file->added && k < file->members.count; k++) {
+            const snap_member *member = &file->members.at[k];
+            judged |= !member->obstacle;
+            if (member->rise.found && rose_before(member, earliest, by_step))
+                earliest = member;
+        }
+        verdict->judged += judged;
+        if (!earliest)
+            continue;
+        rises[verdict->risen++] = earliest;
+        if (rose_before(earliest, verdict->first, by_step)) {
+            verdict->onset = verdict->first;
+            verdict->first = earliest;
+        } else if (rose_before(earliest, verdict->onset, by_step)) {
+            verdict->onset = earliest;
+        }
+        if (!verdict->last || !rose_before(earliest, verdict->last, by_step))
+            verdict->last = earliest;
+    }
+    return verdict->risen;
+}
+
+static void conclude(snap_verdict *verdict, bool names_suspect, snap_confidence confidence,
+                     const char *reason) {
+    verdict->suspect = names_suspect ? verdict->first : NULL;
+    verdict->confidence = confidence;
+    verdict->reason = reason;
+}
+
+static void weigh(snap_job *job, size_t together, const job_habits *habits) {
+    snap_verdict *verdict = &job->verdict;
+    const snap_member *first = verdict->first, *onset = verdict->onset;
+    uint64_t usual_growth = habits->growth + 2 * habits->swings[SNAP_STEP_ENDS] + SNAP_RANK_GRAIN;
+    if (verdict->judged == 1)
+        conclude(verdict, false, SNAP_LOW, "there is no other rank to compare it with");
+    else if (together > verdict->judged / 2)
+        conclude(verdict, false, SNAP_LOW,
+                 together == verdict->judged ? "all ranks rose in the same step"
+                                             : "most ranks rose in the same step");
+    else if (!first->rise.sudden && habits->growth > first->threshold / 4 && first->growth <= usual_growth)
+        conclude(verdict, false, SNAP_LOW,
+                 "the ranks grow alike, step after step, as in a leak that snap-leaks would show");
+    else if (verdict->by_steps)
+        conclude(verdict, true, SNAP_LOW, "the times and the steps disagree");
+    else if (together > 1)
+        conclude(verdict, true, SNAP_LOW, "another rank rose in the same step");
+    else if (verdict->judged < job->paths.count)
+        conclude(verdict, true, SNAP_MEDIUM, "not every rank could be judged");
+    else if (first->finding == SNAP_FINDING_OOM)
+        conclude(verdict, true, SNAP_MEDIUM, "its memory was as usual until that step");
+    else if (first->rise.lasted < STEPS_TO_BE_SURE)
+        conclude(verdict, true, SNAP_MEDIUM, "the trace ends soon after the rise");
+    else if (onset && onset->rise.step == first->rise.step + 1)
+        conclude(verdict, true, SNAP_MEDIUM, "another rank rose in the very next step");
+    else
+        conclude(verdict, true, SNAP_HIGH,
+                 onset ? "the rise lasted, and came steps ahead of any other"
+                       : "the rise lasted, and is the only one");
+}
+
+bool snap_job_judge(snap_job *job, snap_error *error) {
+    job_habits habits = {0};
+    if (!list_members(job, error) || !snap_compare_peers(job, error) || !find_habits(job, &habits, error))
+        return false;
+    for (size_t i = 0; i < job->members.count; i++)
+        choose_rise(job->members.at[i], &habits);
+
+    const snap_member **rises = (const snap_member **)snap_calloc(job->paths.count, sizeof *rises, error);
+    if (!rises)
+        return false;
+    snap_verdict *verdict = &job->verdict;
+    size_t together = 0;
+    for (size_t i = 0, count = order_rises(job, rises); i < count; i++) {
+        together += rose_in_step_of(job, rises[i], verdict->first);
+        if (rises[i]->rise.step < verdict->first->rise.step && count_steps_alike(rises[i], verdict->first) &&
+            rose_before(rises[i], verdict->by_steps, true))
+            verdict->by_steps = rises[i];
+    }
+    free((void *)rises);
+    if (verdict->first)
+        weigh(job, together, &habits);
+    return true;
+}

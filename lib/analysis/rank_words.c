@@ -1,0 +1,130 @@
+// Puts a job's verdict into sentences.
+#include <inttypes.h>
+#include <snap/ranks.h>
+#include <snap/units.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MOST_OUTLIERS = 5, MOST_SITES = 3 };
+
+typedef struct speaker {
+    void (*tell)(void *context, const char *sentence);
+    void *context;
+    char text[2048];
+    size_t size;
+} speaker;
+
+SNAP_PRINTF(2, 3) static void say(speaker *speech, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(speech->text + speech->size, sizeof speech->text - speech->size, format, arguments);
+    va_end(arguments);
+    speech->size = SNAP_MIN(speech->size + (size_t)SNAP_MAX(size, 0), sizeof speech->text - 1);
+}
+
+static void end_sentence(speaker *speech) {
+    say(speech, ".");
+    speech->tell(speech->context, speech->text);
+    speech->size = 0;
+}
+
+static void say_when(speaker *speech, const snap_member *member) {
+    say(speech, "in step %zu", member->rise.step);
+    if (member->rise.at.has_time)
+        say(speech, ", at %.3f s", (double)snap_job_time(member, member->rise.at.time) / 1e6);
+}
+
+static void tell_first(speaker *speech, const snap_member *first) {
+    const snap_rise *rise = &first->rise;
+    bool failed = first->finding == SNAP_FINDING_OOM;
+    say(speech, "Rank %" PRIu64 " %s ", first->rank, failed ? "ran out of memory" : "rose");
+    say_when(speech, first);
+    say(speech, failed ? ", asking for %s" : ", and ends %s above its baseline",
+        snap_readable_size(rise->bytes).text);
+    if (rise->site.at)
+        say(speech, failed ? " at %s" : ", most of all at %s", rise->site.at);
+    end_sentence(speech);
+}
+
+static void tell_followers(speaker *speech, const snap_verdict *verdict) {
+    if (verdict->onset) {
+        say(speech, "%zu of the other %zu followed: first rank %" PRIu64 " ", verdict->risen - 1,
+            verdict->judged - 1, verdict->onset->rank);
+        say_when(speech, verdict->onset);
+    } else {
+        say(speech, "No other rank followed");
+    }
+    if (verdict->risen > 2) {
+        say(speech, ", and last rank %" PRIu64 " ", verdict->last->rank);
+        say_when(speech, verdict->last);
+    }
+    end_sentence(speech);
+}
+
+static void tell_answer(speaker *speech, const snap_job *job) {
+    const snap_verdict *verdict = &job->verdict;
+    bool varies = false;
+    for (size_t i = 0; i < job->members.count; i++)
+        varies |= job->members.at[i]->finding == SNAP_FINDING_VARIES;
+    if (verdict->suspect)
+        say(speech, "The suspect is rank %" PRIu64 ", with %s confidence: %s", verdict->suspect->rank,
+            snap_confidence_names[verdict->confidence], verdict->reason);
+    else if (verdict->first)
+        say(speech, "No suspect: %s", verdict->reason);
+    else if (verdict->judged)
+        say(speech, "No suspect: %s",
+            varies ? "some steps take more memory than others, but no rise lasts" : "no rank's memory rose");
+    else
+        say(speech, "Cannot tell which rank rose first: %s",
+            job->members.count ? job->members.at[0]->obstacle : "no rank holds memory");
+    end_sentence(speech);
+}
+
+static void tell_unjudged(speaker *speech, const snap_job *job) {
+    for (size_t i = 0; i < job->members.count; i++) {
+        const snap_member *member = job->members.at[i];
+        if (member->obstacle && member->peer_group == 0) {
+            say(speech, "Cannot tell for rank %" PRIu64 ": %s", member->rank, member->obstacle);
+            end_sentence(speech);
+            return;
+        }
+    }
+}
+
+static void tell_outlier(speaker *speech, const snap_member *member) {
+    say(speech, "Rank %" PRIu64 " peaks %s from the median on device %s", member->rank,
+        snap_readable_change((int64_t)(member->peak.bytes - member->median)).text,
+        snap_name_device(member->device).text);
+    for (size_t i = 0; i < member->sites.count && i < MOST_SITES; i++) {
+        const snap_site_share *share = &member->sites.at[i];
+        say(speech, "%s %s at %s", i ? "," : ":",
+            snap_readable_change((int64_t)(share->bytes - share->median)).text, share->site.at);
+    }
+    end_sentence(speech);
+}
+
+void snap_job_explain(const snap_job *job, void (*tell)(void *context, const char *sentence), void *context) {
+    speaker speech = {.tell = tell, .context = context};
+    const snap_verdict *verdict = &job->verdict;
+    tell_answer(&speech, job);
+    if (verdict->first)
+        tell_first(&speech, verdict->first);
+    if (verdict->suspect)
+        tell_followers(&speech, verdict);
+    if (verdict->by_steps) {
+        say(&speech,
+            "By steps, rank %" PRIu64 " rose first, in step %zu: if the clocks are skewed, use --align step",
+            verdict->by_steps->rank, verdict->by_steps->rise.step);
+        end_sentence(&speech);
+    }
+    if (verdict->judged)
+        tell_unjudged(&speech, job);
+    size_t outliers = 0;
+    for (size_t i = 0; i < job->members.count; i++)
+        if (job->members.at[i]->stands_out && ++outliers <= MOST_OUTLIERS)
+            tell_outlier(&speech, job->members.at[i]);
+    if (outliers > MOST_OUTLIERS) {
+        say(&speech, "%zu more stand out: snap-ranks --sites lists all", outliers - MOST_OUTLIERS);
+        end_sentence(&speech);
+    }
+}

@@ -1,0 +1,15 @@
+#include <snap/cli_job.h>
+
+bool snap_cli_read_job(snap_cli *cli, snap_job *job, const char *pattern, size_t threads, snap_error *error) {
+    if (!snap_job_open(job, cli->files, pattern, error))
+        return false;
+    if (job->ambiguous)
+        snap_cli_warn(cli,
+                      "several files have the same rank; --rank-pattern says where in a name the rank is");
+    snap_words operands = cli->files;
+    size_t failures = 0;
+    cli->files = job->paths;
+    bool done = snap_cli_each(cli, threads, false, snap_job_add, job, &failures, error);
+    cli->files = operands;
+    return done && (failures < job->paths.count || snap_cli_give_up(error)) && snap_job_judge(job, error);
+}
