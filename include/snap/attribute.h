@@ -53,6 +53,9 @@ typedef struct snap_origin {
     uint16_t traits;  // private
 } snap_origin;
 
+// The site of the autograd thread's allocations, where no frame says more.
+#define SNAP_BACKWARD_SITE "(backward)"
+
 // Indexed by stack id, 0 included.
 const snap_origin *snap_origins(snap_attribution *attribution, snap_error *error);
 
@@ -62,6 +65,7 @@ const snap_origin *snap_origins(snap_attribution *attribution, snap_error *error
 snap_text snap_origin_text(const snap_attribution *attribution, snap_id id);
 // A block's site: its stack's, but "(before the trace)" for a block that opens the trace without a stack.
 snap_id snap_block_site(const snap_attribution *attribution, const snap_block *block);
+bool snap_has_native_frames(const snap_attribution *attribution);
 snap_frame_kind snap_frame_kind_of(const snap_attribution *attribution, snap_id frame);
 
 // A line of a shown stack: a frame, or a run of `hidden` frames, of which `frame` is the innermost.
@@ -76,6 +80,8 @@ bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool al
                      snap_error *error);
 // Writes `file:line:function`, unescaped, or the function alone for a native frame without a place.
 void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id frame);
+// A file's or frame's text from after its last site-packages or dist-packages folder; else all of it.
+snap_text snap_package_path(snap_text path);
 
 // Steps and marks. Each costs one pass over the device.
 

@@ -1,0 +1,239 @@
+// Gives each block its category in one walk: a first guess at its birth, and a better one at its death.
+#include "attribute/lasting.h"
+#include "attribute/rhythm.h"
+
+// A KV cache that is built by concatenation has, from one stack, a block for each layer, which is carried
+// from one call of the model into the next and is a little larger each time.
+enum { LEAST_CACHE_GROWTHS = 3, LEAST_CACHE_LAYERS = 2 };
+
+typedef struct cache_evidence {
+    uint64_t size; // of the last carried block
+    uint32_t blocks, growths, shrinks;
+} cache_evidence;
+
+typedef struct carried_block {
+    uint32_t id;
+    snap_id stack;
+} carried_block;
+
+typedef struct walk {
+    snap_rhythm rhythm;
+    snap_survey survey;
+    snap_error *error;
+    int64_t long_life; // in events
+
+    // The latest events of their kinds.
+    int64_t last_backward, last_outside_optimizer, last_outside_module;
+    int64_t call_start; // the first allocation of the latest call of the model
+    snap_id last_stack;
+
+    snap_pass_blocks pass;          // of the current pass
+    uint64_t most_left;             // by the survey's pass
+    SNAP_VECTOR(uint32_t) doubtful; // freed after the current pass ended, unless it turns out to go on
+    cache_evidence *evidence;       // by stack
+    SNAP_VECTOR(carried_block) carried;
+} walk;
+
+// What a block is unless its death says otherwise.
+static snap_category first_guess(const snap_origin *origin) {
+    static const uint8_t by_phase[] = {[SNAP_PHASE_UNKNOWN] = SNAP_CATEGORY_UNKNOWN,
+                                       [SNAP_PHASE_SETUP] = SNAP_CATEGORY_PARAMETER,
+                                       [SNAP_PHASE_FORWARD] = SNAP_CATEGORY_ACTIVATION,
+                                       [SNAP_PHASE_BACKWARD] = SNAP_CATEGORY_GRADIENT,
+                                       [SNAP_PHASE_OPTIMIZER] = SNAP_CATEGORY_OPTIMIZER};
+    if (origin->category != SNAP_NO_CATEGORY)
+        return origin->category;
+    if (origin->traits & SNAP_TRAIT_WORKSPACE)
+        return SNAP_CATEGORY_WORKSPACE;
+    if (origin->traits & SNAP_TRAIT_KV_CACHE && origin->phase == SNAP_PHASE_FORWARD)
+        return SNAP_CATEGORY_KV_CACHE;
+    return by_phase[origin->phase];
+}
+
+static bool keep_for_later(walk *self, const snap_block *block) {
+    snap_lasting lasting = {block->size, block->stream, block->born, block->died, block->id, block->stack};
+    return self->survey.origins[block->stack].category != SNAP_NO_CATEGORY ||
+           snap_push(&self->survey.lasting, lasting, self->error);
+}
+
+// Without C++ frames, a workspace shows by its size. The round sizes need more: a workspace is made by the
+// call that has just allocated its result.
+static bool looks_like_workspace(const walk *self, const snap_block *block, const snap_origin *origin) {
+    if (block->died != SNAP_NEVER || origin->traits & SNAP_TRAIT_NATIVE ||
+        origin->category != SNAP_NO_CATEGORY)
+        return false;
+    return block->size == SNAP_BLAS_WORKSPACE ||
+           ((block->size == 1 << 20 || block->size == 32 << 20) &&
+            (origin->phase == SNAP_PHASE_FORWARD || origin->phase == SNAP_PHASE_BACKWARD) &&
+            (block->born < 0 ? origin->traits & SNAP_TRAIT_MODULE : block->stack == self->last_stack));
+}
+
+static bool open_block(walk *self, const snap_block *block) {
+    const snap_origin *origin = &self->survey.origins[block->stack];
+    self->survey.categories[block->id] =
+        (uint8_t)(looks_like_workspace(self, block, origin)          ? SNAP_CATEGORY_WORKSPACE
+                  : snap_is_untraced(self->survey.dictionary, block) ? SNAP_CATEGORY_UNTRACED
+                                                                     : first_guess(origin));
+    bool lasts = block->born < 0 || block->died == SNAP_NEVER || block->died - block->born > self->long_life;
+    return !lasts || keep_for_later(self, block);
+}
+
+// The pass that leaves the most behind shows best which sizes the model's tensors have.
+static void close_pass(walk *self) {
+    uint64_t left = 0;
+    for (size_t i = 0; i < self->pass.count; i++)
+        if (self->survey.categories[self->pass.at[i].id] == SNAP_CATEGORY_GRADIENT)
+            left += self->pass.at[i].size;
+    if (left > self->most_left || (left == self->most_left && self->pass.count > self->survey.pass.count)) {
+        snap_pass_blocks lesser = self->survey.pass;
+        self->survey.pass = self->pass;
+        self->pass = lesser;
+        self->most_left = left;
+    }
+    self->pass.count = self->doubtful.count = 0;
+}
+
+static bool see_birth(walk *self, const snap_cursor *cursor) {
+    const snap_block *block = cursor->block;
+    const snap_origin *origin = &self->survey.origins[block->stack];
+    snap_survey *survey = &self->survey;
+    if (!snap_rhythm_birth(&self->rhythm, cursor, self->error) || !open_block(self, block))
+        return false;
+    survey->last_allocation = cursor->number;
+    if (origin->traits & SNAP_TRAIT_ASIDE)
+        return true;
+    self->last_stack = block->stack;
+    if (origin->phase != SNAP_PHASE_OPTIMIZER)
+        self->last_outside_optimizer = cursor->number;
+
+    if (origin->phase == SNAP_PHASE_BACKWARD) {
+        self->last_backward = cursor->number;
+        while (self->doubtful.count)
+            survey->categories[self->doubtful.at[--self->doubtful.count]] = SNAP_CATEGORY_TEMPORARY;
+        return snap_push(&self->pass, ((snap_pass_block){block->size, block->id}), self->error);
+    }
+    if (self->pass.count)
+        close_pass(self);
+    if (!(origin->traits & SNAP_TRAIT_MODULE)) {
+        self->last_outside_module = cursor->number;
+    } else {
+        if (self->last_outside_module >= survey->last_module_call)
+            self->call_start = cursor->number;
+        survey->first_module_call = SNAP_MIN(survey->first_module_call, cursor->number);
+        survey->last_module_call = cursor->number;
+    }
+    return true;
+}
+
+static bool weigh_as_cache(walk *self, const snap_block *block) {
+    cache_evidence *evidence = &self->evidence[block->stack];
+    evidence->growths += evidence->blocks && block->size > evidence->size;
+    evidence->shrinks += block->size < evidence->size;
+    evidence->blocks++;
+    evidence->size = block->size;
+    return snap_push(&self->carried, ((carried_block){block->id, block->stack}), self->error);
+}
+
+static bool is_cache(const cache_evidence *evidence) {
+    return evidence->growths >= LEAST_CACHE_GROWTHS * (evidence->shrinks + 1) &&
+           evidence->blocks >= LEAST_CACHE_LAYERS * evidence->growths;
+}
+
+static bool see_forward_death(walk *self, const snap_block *block, uint8_t *category) {
+    bool reached_backward = self->last_backward > block->born;
+    if (*category == SNAP_CATEGORY_KV_CACHE) {
+        *category = reached_backward ? SNAP_CATEGORY_ACTIVATION : *category;
+        return true;
+    }
+    if (reached_backward || self->survey.last_oom > block->born)
+        return true;
+    *category = SNAP_CATEGORY_TEMPORARY;
+    return block->born >= self->call_start ||
+           !(self->survey.origins[block->stack].traits & SNAP_TRAIT_MODULE) || weigh_as_cache(self, block);
+}
+
+static bool see_death(walk *self, const snap_cursor *cursor) {
+    const snap_block *block = cursor->block;
+    const snap_rhythm *rhythm = &self->rhythm;
+    uint8_t *category = &self->survey.categories[block->id];
+    snap_rhythm_death(&self->rhythm, cursor);
+    if (self->survey.origins[block->stack].category != SNAP_NO_CATEGORY)
+        return true;
+    switch (*category) {
+    case SNAP_CATEGORY_ACTIVATION:
+    case SNAP_CATEGORY_KV_CACHE: return see_forward_death(self, block, category);
+    case SNAP_CATEGORY_OPTIMIZER:
+        *category = self->last_outside_optimizer < block->born ? SNAP_CATEGORY_TEMPORARY : *category;
+        return true;
+    case SNAP_CATEGORY_GRADIENT:
+        if (!rhythm->in_run || block->born < rhythm->passes.at[rhythm->passes.count - 1].start)
+            return true;
+        if (!rhythm->in_pass)
+            return snap_push(&self->doubtful, block->id, self->error);
+        *category = SNAP_CATEGORY_TEMPORARY;
+        return true;
+    default: return true;
+    }
+}
+
+static bool walk_device(walk *self, const snap_trace *trace, const snap_device *device) {
+    snap_cursor cursor;
+    bool done = true;
+    snap_cursor_open(&cursor, trace, device, self->error);
+    for (size_t slot = 0; done && slot < cursor.blocks.count; slot++)
+        done = open_block(self, &cursor.blocks.at[slot]);
+    while (done && snap_cursor_next(&cursor)) {
+        if (cursor.dies)
+            done = see_death(self, &cursor);
+        else if (cursor.block && cursor.event.action == SNAP_ALLOC)
+            done = see_birth(self, &cursor);
+        else if (cursor.event.action == SNAP_OOM)
+            self->survey.last_oom = cursor.number;
+    }
+    close_pass(self);
+    for (size_t i = 0; i < self->carried.count; i++)
+        if (is_cache(&self->evidence[self->carried.at[i].stack]))
+            self->survey.categories[self->carried.at[i].id] = SNAP_CATEGORY_KV_CACHE;
+    self->survey.first_pass = self->rhythm.passes.count ? self->rhythm.passes.at[0].start : SNAP_NEVER;
+    return snap_cursor_close(&cursor) && done;
+}
+
+const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number, snap_error *error) {
+    const snap_device *device = NULL;
+    snap_device_facts *facts = snap_facts_of(attribution, number, &device, error);
+    if (!facts || facts->categories)
+        return facts ? facts->categories : NULL;
+
+    const snap_dictionary *dictionary = &attribution->trace->dictionary;
+    walk self = {.survey = {.dictionary = dictionary,
+                            .steps = &facts->steps,
+                            .first_module_call = SNAP_NEVER,
+                            .last_module_call = INT64_MIN,
+                            .last_allocation = INT64_MIN,
+                            .last_oom = INT64_MIN},
+                 .error = error,
+                 .long_life = (int64_t)(device->events / 2),
+                 .last_backward = INT64_MIN,
+                 .last_outside_optimizer = INT64_MIN,
+                 .last_outside_module = INT64_MIN,
+                 .call_start = INT64_MIN};
+    bool done =
+        snap_rhythm_open(&self.rhythm, attribution, device, error) &&
+        (self.survey.categories = snap_calloc(device->block_ids, 1, error)) &&
+        (self.evidence = snap_calloc(dictionary->stacks.items.count + 1, sizeof *self.evidence, error));
+    self.survey.origins = self.rhythm.origins;
+    done = done && walk_device(&self, attribution->trace, device) &&
+           snap_rhythm_finish(&self.rhythm, facts, error) && snap_settle_lasting(&self.survey, error);
+    if (done)
+        facts->categories = self.survey.categories;
+    else
+        free(self.survey.categories);
+    snap_rhythm_free(&self.rhythm);
+    free(self.survey.lasting.at);
+    free(self.survey.pass.at);
+    free(self.pass.at);
+    free(self.doubtful.at);
+    free(self.evidence);
+    free(self.carried.at);
+    return facts->categories;
+}

@@ -1,0 +1,42 @@
+// The categories of long-lived blocks, which can be told only once the whole trace is known.
+#ifndef SNAP_ATTRIBUTE_LASTING_H
+#define SNAP_ATTRIBUTE_LASTING_H
+
+#include "attribute/state.h"
+
+typedef struct snap_lasting {
+    uint64_t size, stream;
+    int64_t born, died;
+    uint32_t id;
+    snap_id stack;
+} snap_lasting;
+
+// What one backward pass allocates.
+typedef struct snap_pass_block {
+    uint64_t size;
+    uint32_t id;
+} snap_pass_block;
+typedef SNAP_VECTOR(snap_pass_block) snap_pass_blocks;
+
+// What a walk over a device leaves to be settled.
+typedef struct snap_survey {
+    const snap_dictionary *dictionary;
+    const snap_origin *origins;
+    const snap_steps *steps;
+    uint8_t *categories; // by block id
+
+    SNAP_VECTOR(snap_lasting) lasting; // older than the trace, never freed, or long-lived
+    snap_pass_blocks pass;             // of the pass that left the most memory behind
+    // Event numbers, SNAP_NEVER for a first and INT64_MIN for a last that didn't happen.
+    int64_t first_module_call, first_pass, last_module_call, last_allocation, last_oom;
+} snap_survey;
+
+// cuBLAS's workspace before Hopper. No tensor is likely to have this size.
+enum { SNAP_BLAS_WORKSPACE = 8519680 };
+
+// Tells workspaces, kept blocks and weights from activations.
+bool snap_settle_lasting(snap_survey *survey, snap_error *error);
+// Finds parameters, gradients and optimizer state that no stack gives away, by their sizes.
+bool snap_find_model_copies(snap_survey *survey, snap_error *error);
+
+#endif

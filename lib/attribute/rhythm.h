@@ -1,0 +1,44 @@
+// Follows the backward passes and steps of a device, event by event.
+#ifndef SNAP_ATTRIBUTE_RHYTHM_H
+#define SNAP_ATTRIBUTE_RHYTHM_H
+
+#include "attribute/loop.h"
+#include <snap/cursor.h>
+
+// Signs that a step ended after a backward pass, and before the next.
+enum { SNAP_OPTIMIZER_RAN = 1, SNAP_GRADIENTS_FREED = 2 };
+
+// A run of backward allocations.
+typedef struct snap_pass {
+    int64_t start;
+    int64_t step_end; // the event before the next allocation that is neither backward nor optimizer
+    unsigned signs;
+} snap_pass;
+
+typedef struct snap_rhythm {
+    snap_attribution *attribution;
+    const snap_device *device;
+    const snap_origin *origins;
+
+    SNAP_VECTOR(snap_pass) passes;
+    bool in_run;  // the latest allocation belongs to the last pass
+    bool in_pass; // and so does every free since
+
+    SNAP_VECTOR(uint64_t) markers; // the times, in order, at which the ranges that end steps end
+    size_t next_marker;
+    snap_event_numbers marked_ends;
+    size_t open_passes; // the last ones, which have no step_end yet
+    snap_loop loop;
+} snap_rhythm;
+
+// Free it even on failure.
+bool snap_rhythm_open(snap_rhythm *rhythm, snap_attribution *attribution, const snap_device *device,
+                      snap_error *error);
+// Take the cursor's `alloc`, and its event that takes a block out of `allocated`.
+bool snap_rhythm_birth(snap_rhythm *rhythm, const snap_cursor *cursor, snap_error *error);
+void snap_rhythm_death(snap_rhythm *rhythm, const snap_cursor *cursor);
+// After the last event: sets the device's steps, unless it has them.
+bool snap_rhythm_finish(snap_rhythm *rhythm, snap_device_facts *facts, snap_error *error);
+void snap_rhythm_free(snap_rhythm *rhythm);
+
+#endif

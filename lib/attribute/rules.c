@@ -1,0 +1,140 @@
+// The user's patterns, and the names of categories.
+#include <snap/rules.h>
+#include <snap/sink.h>
+#include <snap/source.h>
+
+enum { MAX_RULES_FILE = 1 << 20 };
+
+static const char *const builtin_names[SNAP_BUILTIN_CATEGORIES + 1] = {
+    "parameter", "gradient",  "optimizer", "activation", "kv-cache",
+    "temporary", "workspace", "kept",      "unknown",    "untraced"};
+
+regex_t *snap_pattern_new(const char *pattern, snap_error *error) {
+    regex_t *compiled = snap_calloc(1, sizeof *compiled, error);
+    int failure = compiled ? regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB) : 0;
+    if (!failure)
+        return compiled;
+    char cause[128];
+    regerror(failure, compiled, cause, sizeof cause);
+    free(compiled);
+    snap_error_set(error, 0,
+                   "bad regular expression '%s': %s; put a backslash before any of ()[]{}.*+?|^$ that "
+                   "stands for itself",
+                   pattern, cause);
+    return NULL;
+}
+
+void snap_pattern_free(regex_t *pattern) {
+    if (pattern)
+        regfree(pattern);
+    free(pattern);
+}
+
+bool snap_rules_user_code(snap_rules *rules, const char *pattern, snap_error *error) {
+    snap_pattern_free(rules->user_code);
+    rules->user_code = snap_pattern_new(pattern, error);
+    return rules->user_code;
+}
+
+unsigned snap_category_count(const snap_rules *rules) {
+    return SNAP_BUILTIN_CATEGORIES + (unsigned)rules->names.items.count;
+}
+
+const char *snap_category_name(const snap_rules *rules, unsigned category) {
+    return category < SNAP_BUILTIN_CATEGORIES
+               ? builtin_names[category]
+               : snap_interned(&rules->names, category - SNAP_BUILTIN_CATEGORIES + 1).at;
+}
+
+// snap_category_count for an unknown name.
+static unsigned find_category(const snap_rules *rules, snap_text name) {
+    unsigned category = 0;
+    while (category < snap_category_count(rules) && !snap_text_is(name, snap_category_name(rules, category)))
+        category++;
+    return category;
+}
+
+bool snap_parse_category(const snap_rules *rules, snap_text name, unsigned *category, snap_error *error) {
+    *category = find_category(rules, name);
+    if (*category < snap_category_count(rules))
+        return true;
+    snap_sink known = {0};
+    snap_text list;
+    for (unsigned i = 0; i < snap_category_count(rules); i++)
+        snap_printf(&known, "%s%s", i ? ", " : "", snap_category_name(rules, i));
+    if (snap_sink_text(&known, &list, error))
+        snap_error_set(error, 0, "there is no category '%.*s'; choose from %s", (int)name.size, name.at,
+                       list.at);
+    snap_sink_free(&known);
+    return false;
+}
+
+// Adds "NAME PATTERN", where a colon, an equals sign or a comma may follow the name.
+static bool add_rule(snap_rules *rules, char *line, snap_error *error) {
+    line += strspn(line, " \t");
+    for (size_t end = strlen(line); end && strchr(" \t", line[end - 1]);)
+        line[--end] = '\0';
+    if (!*line || *line == '#')
+        return true;
+
+    snap_text name = {line, strcspn(line, " \t:=,")};
+    const char *pattern = line + name.size + strspn(line + name.size, " \t");
+    if (*pattern && strchr(":=,", *pattern))
+        pattern += 1 + strspn(pattern + 1, " \t");
+    if (!name.size || !*pattern)
+        return snap_fail(
+            error, "'%s' is not a rule; write a category's name, a space and a regular expression", line);
+
+    unsigned category = find_category(rules, name);
+    if (category == SNAP_MAX_CATEGORIES)
+        return snap_fail(error, "more than %d categories; merge some", SNAP_MAX_CATEGORIES);
+    if (category == snap_category_count(rules) && !snap_intern(&rules->names, name.at, name.size, error))
+        return false;
+    snap_category_rule rule = {snap_pattern_new(pattern, error), (uint8_t)category};
+    if (rule.pattern && snap_push(&rules->categories, rule, error))
+        return true;
+    snap_pattern_free(rule.pattern);
+    return false;
+}
+
+static bool add_rules(snap_rules *rules, const snap_source *source, snap_error *error) {
+    size_t size = snap_source_available(source);
+    if (size > MAX_RULES_FILE)
+        return snap_fail(error, "over 1 MiB, which is too large for a rules file");
+    if (size && memchr(source->at, '\0', size))
+        return snap_fail(error, "not UTF-8 text; save it as UTF-8");
+    char *text = snap_calloc(size + 1, 1, error);
+    if (!text)
+        return false;
+    if (size)
+        memcpy(text, source->at, size);
+
+    bool done = true;
+    char *line = text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3);
+    for (size_t number = 1; done && *line; number++) {
+        char *end = line + strcspn(line, "\r\n");
+        char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+        done = add_rule(rules, line, error) || snap_fail_at(error, "line %zu", number);
+        line = next;
+    }
+    free(text);
+    return done;
+}
+
+bool snap_rules_read(snap_rules *rules, const char *path, snap_error *error) {
+    snap_source source = {0};
+    bool done = snap_source_open(&source, path, error) &&
+                snap_source_fill(&source, MAX_RULES_FILE + 1, error) && add_rules(rules, &source, error);
+    snap_source_close(&source);
+    return done || snap_fail_at(error, "%s", path);
+}
+
+void snap_rules_free(snap_rules *rules) {
+    snap_pattern_free(rules->user_code);
+    for (size_t i = 0; i < rules->categories.count; i++)
+        snap_pattern_free(rules->categories.at[i].pattern);
+    free(rules->categories.at);
+    snap_interner_free(&rules->names);
+    *rules = (snap_rules){0};
+}

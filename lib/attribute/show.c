@@ -1,0 +1,48 @@
+// Frames and stacks as people read them.
+#include "attribute/state.h"
+
+snap_frame_kind snap_frame_kind_of(const snap_attribution *attribution, snap_id frame) {
+    return attribution->state->frames[frame].kind;
+}
+
+bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool all, snap_stack_lines *lines,
+                     snap_error *error) {
+    snap_ids frames = snap_stack(&attribution->trace->dictionary, stack);
+    snap_id site = attribution->state->origins[stack].site_frame;
+    lines->count = 0;
+    if (!snap_reserve(lines, frames.count, error))
+        return false;
+    for (size_t i = 0; i < frames.count; i++) {
+        snap_id frame = frames.at[i];
+        bool shown = all || frame == site || snap_frame_kind_of(attribution, frame) <= SNAP_FRAME_PACKAGE;
+        if (!shown && lines->count && lines->at[lines->count - 1].hidden)
+            lines->at[lines->count - 1].hidden++;
+        else
+            lines->at[lines->count++] = (snap_stack_line){frame, !shown};
+    }
+    return true;
+}
+
+void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id id) {
+    const snap_frame *frame = snap_frame_of(dictionary, id);
+    snap_text file = snap_string(dictionary, frame->file);
+    if (frame->line || (file.size && !snap_text_is(file, "??"))) {
+        snap_put_text(sink, file);
+        snap_put_char(sink, ':');
+        if (frame->has_line)
+            snap_put_signed(sink, frame->line);
+        snap_put_char(sink, ':');
+    }
+    snap_put_text(sink, snap_string(dictionary, frame->function));
+}
+
+snap_text snap_package_path(snap_text path) {
+    static const char folder[] = "-packages";
+    const char *end = path.at ? path.at + path.size : NULL;
+    for (const char *at = path.at; at && (at = memmem(at, (size_t)(end - at), folder, strlen(folder)));) {
+        at += strlen(folder);
+        if (at < end && (*at == '/' || *at == '\\'))
+            path = (snap_text){at + 1, (size_t)(end - at - 1)};
+    }
+    return path;
+}

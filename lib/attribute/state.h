@@ -1,0 +1,66 @@
+// What an attribution has worked out so far.
+#ifndef SNAP_ATTRIBUTE_STATE_H
+#define SNAP_ATTRIBUTE_STATE_H
+
+#include <snap/attribute.h>
+
+// Traits of a frame. A stack has those of all its frames.
+enum {
+    SNAP_TRAIT_PYTHON = 1 << 0,
+    SNAP_TRAIT_NATIVE = 1 << 1,
+    SNAP_TRAIT_ROOT = 1 << 2,     // the start of a script or thread; the autograd thread has none
+    SNAP_TRAIT_THREAD = 1 << 3,   // the start of a thread
+    SNAP_TRAIT_MODULE = 1 << 4,   // a call of an nn.Module
+    SNAP_TRAIT_BACKWARD = 1 << 5, // the autograd engine, or a call of it
+    SNAP_TRAIT_WORKSPACE = 1 << 6,
+    SNAP_TRAIT_KV_CACHE = 1 << 7,
+    SNAP_TRAIT_LOADER = 1 << 8,   // it reads weights
+    SNAP_TRAIT_BUCKETS = 1 << 9,  // it makes buffers for gradients
+    SNAP_TRAIT_FORWARD = 1 << 10, // a function named `forward`
+    SNAP_TRAIT_ASIDE = 1 << 11,   // stacks only: a thread that works beside the training loop
+};
+
+enum { SNAP_NO_CATEGORY = SNAP_MAX_CATEGORIES };
+
+typedef struct snap_frame_facts {
+    snap_id op, node; // texts
+    snap_id text;     // made when the frame is first a site or a `via`
+    uint32_t rule;    // the first of the user's rules that matches, counted from 1, else 0
+    uint16_t traits;
+    uint8_t kind, phase;
+} snap_frame_facts;
+
+typedef struct snap_device_facts {
+    bool has_steps, has_marks;
+    snap_steps steps;
+    snap_spans marks;
+    uint8_t *categories;
+} snap_device_facts;
+
+struct snap_attribution_state {
+    snap_interner texts;
+    snap_id before_trace;
+    snap_frame_facts *frames;
+    snap_origin *origins;
+    uint16_t traits;            // of all stacks
+    snap_device_facts *devices; // beside the trace's
+};
+
+// The state, which is made on the first call. NULL on failure.
+struct snap_attribution_state *snap_attribution_state(snap_attribution *attribution, snap_error *error);
+// The facts of the device with this number, which is stored in `device`. NULL on failure.
+snap_device_facts *snap_facts_of(snap_attribution *attribution, unsigned number, const snap_device **device,
+                                 snap_error *error);
+
+// Sets state->frames.
+bool snap_judge_frames(snap_attribution *attribution, snap_error *error);
+
+// Whether a mark is called `name`, alone or before a '#', as in "ProfilerStep#12".
+bool snap_mark_is(const snap_dictionary *dictionary, const snap_mark *mark, const char *name);
+bool snap_mark_ends(const snap_dictionary *dictionary, const snap_mark *mark);
+
+static inline bool snap_is_untraced(const snap_dictionary *dictionary, const snap_block *block) {
+    return block->born < 0 && !snap_stack(dictionary, block->stack).count;
+}
+
+#endif
