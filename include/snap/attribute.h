@@ -53,8 +53,9 @@ typedef struct snap_origin {
     uint16_t traits;  // private
 } snap_origin;
 
-// The site of the autograd thread's allocations, where no frame says more.
+// The site of the autograd thread's allocations, where no frame says more, and of others without frames.
 #define SNAP_BACKWARD_SITE "(backward)"
+#define SNAP_NO_SITE "(no stack)"
 
 // Indexed by stack id, 0 included.
 const snap_origin *snap_origins(snap_attribution *attribution, snap_error *error);
@@ -104,6 +105,7 @@ typedef struct snap_steps {
     snap_spans spans; // the complete steps, back to back from the opening state
     snap_span rest;   // what follows them; it may be empty
     snap_step_basis basis;
+    int64_t last_allocation; // its event, else the opening state's; what follows is the job's clean-up
 } snap_steps;
 
 // `device` is a number. An unknown --step-mark fails, with a message that lists the file's marks.

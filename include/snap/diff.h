@@ -12,6 +12,7 @@ typedef SNAP_VECTOR(snap_change) snap_changes;
 
 // Appends a change for each pair, and for each group without one, largest change first; unchanged pairs come
 // last. Both sets have one grouping, and were summed at a moment. One may be zeroed, for a missing device.
+// Set the grouping's `python_only` unless both runs have C++ frames.
 bool snap_diff(const snap_groups *old_groups, const snap_groups *new_groups, snap_changes *changes,
                snap_error *error);
 

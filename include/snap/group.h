@@ -26,16 +26,21 @@ typedef struct snap_grouping {
     size_t count;
     bool whole_sites; // else a site is split by `via` and `op`
     bool all_frames;  // else stacks are cleaned
+    bool python_only; // as if C++ frames had not been recorded
 } snap_grouping;
 
 // Sets the keys from a list such as "category,site".
 bool snap_parse_grouping(const char *list, snap_grouping *grouping, snap_error *error);
 
+// The `id` of a sample that stands for reserved memory that no block uses.
+#define SNAP_UNUSED_ID UINT32_MAX
+
 typedef struct snap_group {
     // The parts' texts joined by " | ". A stack is its frames, outermost first, joined by ";". Memory
     // without such a key has a phrase in parentheses. All these texts are followed by a NUL.
     snap_text key, via, op;
-    snap_block sample; // the first block seen; it is free in the groups of unused reserved memory
+    snap_id id;        // counts from 1 in order of first appearance
+    snap_block sample; // the first block seen
 
     // At a moment: what is live. Over a span: what was allocated in it.
     int64_t bytes;
@@ -44,6 +49,11 @@ typedef struct snap_group {
     uint64_t peak;     // the most that the group held at once, older blocks included
     uint64_t lifetime; // the sum over its `blocks`, in events; those never freed count to the trace's end
 } snap_group;
+
+// In whole events.
+static inline uint64_t snap_mean_lifetime(const snap_group *group) {
+    return group->blocks ? (group->lifetime + group->blocks / 2) / group->blocks : 0;
+}
 
 typedef struct snap_groups {
     SNAP_VECTOR(snap_group) list;
@@ -62,6 +72,12 @@ void snap_groups_free(snap_groups *groups);
 snap_group *snap_group_of(snap_groups *groups, const snap_block *block, snap_error *error);
 // The text of a group's Nth key alone.
 snap_text snap_group_part(const snap_groups *groups, const snap_group *group, size_t part);
+
+// Appends the group's place in a call tree, as ids in `names`: a level for each key, and for each frame of a
+// stack.
+typedef SNAP_VECTOR(snap_id) snap_levels;
+bool snap_group_levels(const snap_groups *groups, const snap_group *group, snap_interner *names,
+                       snap_levels *levels, snap_error *error);
 
 // Sets `bytes` and `blocks` to what is live at the cursor. The bytes sum to its counter: for `reserved`,
 // what no block uses is in groups named "(unused)".

@@ -21,7 +21,7 @@ typedef enum snap_category {
     SNAP_MAX_CATEGORIES = 255
 } snap_category;
 
-// A stack with a frame whose `file:line:function` matches has this category.
+// A stack has this category if a frame's file, function or `file:line:function` matches.
 typedef struct snap_category_rule {
     regex_t *pattern;
     uint8_t category;
@@ -45,7 +45,7 @@ const char *snap_category_name(const snap_rules *rules, unsigned category);
 // The message for an unknown name lists the known ones.
 bool snap_parse_category(const snap_rules *rules, snap_text name, unsigned *category, snap_error *error);
 
-// Compiles a POSIX extended regular expression, for regexec without submatches. NULL on failure.
+// Compiles a POSIX extended regular expression. NULL on failure.
 regex_t *snap_pattern_new(const char *pattern, snap_error *error);
 void snap_pattern_free(regex_t *pattern);
 

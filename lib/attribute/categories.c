@@ -99,7 +99,6 @@ static bool see_birth(walk *self, const snap_cursor *cursor) {
     snap_survey *survey = &self->survey;
     if (!snap_rhythm_birth(&self->rhythm, cursor, self->error) || !open_block(self, block))
         return false;
-    survey->last_allocation = cursor->number;
     if (origin->traits & SNAP_TRAIT_ASIDE)
         return true;
     self->last_stack = block->stack;
@@ -209,7 +208,6 @@ const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number
                             .steps = &facts->steps,
                             .first_module_call = SNAP_NEVER,
                             .last_module_call = INT64_MIN,
-                            .last_allocation = INT64_MIN,
                             .last_oom = INT64_MIN},
                  .error = error,
                  .long_life = (int64_t)(device->events / 2),

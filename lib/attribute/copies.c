@@ -34,7 +34,7 @@ static size_class *add_class(census *self, uint64_t size, snap_error *error) {
 
 // The count in `class` to which a lasting block belongs, or NULL.
 static uint64_t *count_of(const snap_survey *survey, const snap_lasting *block, size_class *class) {
-    bool lasts = block->died > survey->last_allocation;
+    bool lasts = block->died > survey->steps->last_allocation;
     switch (survey->categories[block->id]) {
     case SNAP_CATEGORY_PARAMETER: return lasts ? &class->parameters : NULL;
     case SNAP_CATEGORY_OPTIMIZER: return &class->states;

@@ -28,7 +28,7 @@ typedef struct snap_survey {
     SNAP_VECTOR(snap_lasting) lasting; // older than the trace, never freed, or long-lived
     snap_pass_blocks pass;             // of the pass that left the most memory behind
     // Event numbers, SNAP_NEVER for a first and INT64_MIN for a last that didn't happen.
-    int64_t first_module_call, first_pass, last_module_call, last_allocation, last_oom;
+    int64_t first_module_call, first_pass, last_module_call, last_oom;
 } snap_survey;
 
 // cuBLAS's workspace before Hopper. No tensor is likely to have this size.

@@ -120,7 +120,7 @@ static bool find_origins(snap_attribution *attribution, snap_origin *origins, si
         origin->phase = (uint8_t)phase_of(origin, rooted);
         const char *instead = origin->phase == SNAP_PHASE_BACKWARD ? SNAP_BACKWARD_SITE
                               : origin->traits                     ? "(no Python frames)"
-                                                                   : "(no stack)";
+                                                                   : SNAP_NO_SITE;
         if (!origin->site && !(origin->site = phrase(attribution, instead, error)))
             return false;
     }

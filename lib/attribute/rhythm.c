@@ -8,6 +8,7 @@ bool snap_rhythm_open(snap_rhythm *rhythm, snap_attribution *attribution, const 
                       snap_error *error) {
     *rhythm = (snap_rhythm){
         .attribution = attribution, .device = device, .origins = snap_origins(attribution, error)};
+    rhythm->last_allocation = device->opening_event;
     if (!rhythm->origins)
         return false;
     const snap_trace *trace = attribution->trace;
@@ -56,6 +57,7 @@ static void note_sign(snap_rhythm *rhythm, unsigned sign) {
 
 bool snap_rhythm_birth(snap_rhythm *rhythm, const snap_cursor *cursor, snap_error *error) {
     const snap_origin *origin = &rhythm->origins[cursor->event.stack];
+    rhythm->last_allocation = cursor->number;
     if (origin->traits & SNAP_TRAIT_ASIDE)
         return true;
     // The optimizer's work, and backward passes beside it, belong to the step that they end.
@@ -153,6 +155,7 @@ bool snap_rhythm_finish(snap_rhythm *rhythm, snap_device_facts *facts, snap_erro
         return true;
     snap_steps *steps = &facts->steps;
     steps->spans.count = 0;
+    steps->last_allocation = rhythm->last_allocation;
     steps->rest = (snap_span){.after = rhythm->device->opening_event, .until = rhythm->device->last.event};
     facts->has_steps = rhythm->device->quality == SNAP_STATE_ONLY || find_steps(rhythm, steps, error);
     steps->basis = steps->spans.count ? steps->basis : SNAP_STEPS_NONE;

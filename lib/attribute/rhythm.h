@@ -20,6 +20,7 @@ typedef struct snap_rhythm {
     const snap_device *device;
     const snap_origin *origins;
 
+    int64_t last_allocation;
     SNAP_VECTOR(snap_pass) passes;
     bool in_run;  // the latest allocation belongs to the last pass
     bool in_pass; // and so does every free since

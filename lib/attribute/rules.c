@@ -11,7 +11,7 @@ static const char *const builtin_names[SNAP_BUILTIN_CATEGORIES + 1] = {
 
 regex_t *snap_pattern_new(const char *pattern, snap_error *error) {
     regex_t *compiled = snap_calloc(1, sizeof *compiled, error);
-    int failure = compiled ? regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB) : 0;
+    int failure = compiled ? regcomp(compiled, pattern, REG_EXTENDED) : 0;
     if (!failure)
         return compiled;
     char cause[128];

@@ -1,0 +1,147 @@
+// Measures groups at a moment or over a span, and ranks them.
+#include <snap/group.h>
+
+static void clear(snap_groups *groups) {
+    for (size_t i = 0; i < groups->list.count; i++) {
+        snap_group *group = &groups->list.at[i];
+        group->bytes = 0;
+        group->blocks = group->peak = group->lifetime = 0;
+    }
+}
+
+// Adds to the unused memory of a stream and pool. Sums wrap, as an inconsistent file's sizes can be any.
+static bool add_unused(snap_groups *groups, snap_block place, uint64_t bytes, snap_error *error) {
+    place =
+        (snap_block){.id = SNAP_UNUSED_ID, .stream = place.stream, .pool = place.pool, .flags = place.flags};
+    snap_group *group = snap_group_of(groups, &place, error);
+    if (group)
+        group->bytes = (int64_t)((uint64_t)group->bytes + bytes);
+    return group;
+}
+
+// Adds the segments, from which the blocks have been taken already.
+static bool add_segments(snap_groups *groups, const snap_cursor *cursor, snap_error *error) {
+    snap_state state = {0};
+    uint64_t missing = cursor->counters[SNAP_RESERVED];
+    bool done = snap_segments_list(&cursor->segments, &state, error);
+    for (size_t i = 0; done && i < state.segments.count; i++) {
+        const snap_segment *segment = &state.segments.at[i];
+        snap_block place = {.stream = segment->stream, .pool = segment->pool, .flags = segment->flags};
+        done = add_unused(groups, place, segment->size, error);
+        missing -= segment->size;
+    }
+    snap_state_free(&state);
+    // An inconsistent trace's segment events need not add up to its segments.
+    return done && (!missing || add_unused(groups, (snap_block){0}, missing, error));
+}
+
+bool snap_groups_sum(snap_groups *groups, snap_cursor *cursor, snap_metric metric, snap_error *error) {
+    clear(groups);
+    for (size_t slot = 0; slot < cursor->blocks.count; slot++) {
+        const snap_block *block = &cursor->blocks.at[slot];
+        uint64_t bytes = snap_block_bytes(block, metric);
+        if (!bytes)
+            continue;
+        snap_group *group = snap_group_of(groups, block, error);
+        if (!group)
+            return false;
+        group->bytes = (int64_t)((uint64_t)group->bytes + bytes);
+        group->blocks++;
+        if (metric == SNAP_RESERVED && !add_unused(groups, *block, 0 - bytes, error))
+            return false;
+    }
+    return metric != SNAP_RESERVED || add_segments(groups, cursor, error);
+}
+
+bool snap_groups_at(snap_groups *groups, const snap_device *device, int64_t event, snap_metric metric,
+                    snap_error *error) {
+    snap_cursor cursor;
+    snap_cursor_open(&cursor, groups->attribution->trace, device, error);
+    bool done = snap_cursor_advance(&cursor, event) && snap_groups_sum(groups, &cursor, metric, error);
+    return snap_cursor_close(&cursor) && done;
+}
+
+typedef SNAP_VECTOR(uint64_t) holdings; // by group id
+
+// Adds to what the block's group holds now. NULL on failure.
+static snap_group *hold(snap_groups *groups, holdings *held, const snap_block *block, uint64_t bytes,
+                        snap_error *error) {
+    snap_group *group = snap_group_of(groups, block, error);
+    if (!group || !snap_extend(held, (size_t)group->id + 1, error))
+        return NULL;
+    held->at[group->id] += bytes;
+    group->peak = SNAP_MAX(group->peak, held->at[group->id]);
+    return group;
+}
+
+static bool measure_event(snap_groups *groups, holdings *held, const snap_cursor *cursor, int64_t end,
+                          snap_metric metric, snap_error *error) {
+    const snap_block *block = cursor->block;
+    uint64_t bytes = metric == SNAP_REQUESTED ? block->size : block->block_size;
+    if (cursor->event.action != SNAP_ALLOC) {
+        bool leaves = metric == SNAP_ALLOCATED ? cursor->dies : block->state == SNAP_BLOCK_FREE;
+        return !leaves || hold(groups, held, block, 0 - bytes, error);
+    }
+    snap_group *group = hold(groups, held, block, bytes, error);
+    if (group) {
+        group->bytes = (int64_t)((uint64_t)group->bytes + bytes);
+        group->blocks++;
+        group->lifetime += (uint64_t)(SNAP_MIN(block->died, end) - block->born);
+    }
+    return group;
+}
+
+bool snap_groups_over(snap_groups *groups, const snap_device *device, snap_span span, snap_metric metric,
+                      snap_error *error) {
+    const snap_trace *trace = groups->attribution->trace;
+    int64_t end = snap_trace_find(trace, device->number)->last.event;
+    holdings held = {0};
+    snap_cursor cursor;
+    clear(groups);
+    snap_cursor_open(&cursor, trace, device, error);
+    bool done = snap_cursor_advance(&cursor, span.after);
+    for (size_t slot = 0; done && slot < cursor.blocks.count; slot++) {
+        uint64_t bytes = snap_block_bytes(&cursor.blocks.at[slot], metric);
+        done = !bytes || hold(groups, &held, &cursor.blocks.at[slot], bytes, error);
+    }
+    cursor.stop = span.until;
+    while (done && snap_cursor_next(&cursor))
+        done = !cursor.block || measure_event(groups, &held, &cursor, end, metric, error);
+    free(held.at);
+    return snap_cursor_close(&cursor) && done;
+}
+
+static int by_bytes(const void *left, const void *right) {
+    const snap_group *a = left, *b = right;
+    int order = SNAP_ORDER(b->bytes, a->bytes);
+    order = order ? order : SNAP_ORDER(b->peak, a->peak);
+    order = order ? order : snap_text_compare(a->key, b->key);
+    order = order ? order : snap_text_compare(a->via, b->via);
+    order = order ? order : snap_text_compare(a->op, b->op);
+    return order ? order : SNAP_ORDER(a->id, b->id);
+}
+
+static int by_peak(const void *left, const void *right) {
+    const snap_group *a = left, *b = right;
+    return a->peak != b->peak ? SNAP_ORDER(b->peak, a->peak) : by_bytes(a, b);
+}
+
+static int by_blocks(const void *left, const void *right) {
+    const snap_group *a = left, *b = right;
+    return a->blocks != b->blocks ? SNAP_ORDER(b->blocks, a->blocks) : by_bytes(a, b);
+}
+
+static int by_lifetime(const void *left, const void *right) {
+    int order = SNAP_ORDER(snap_mean_lifetime(right), snap_mean_lifetime(left));
+    return order ? order : by_bytes(left, right);
+}
+
+void snap_groups_sort(snap_groups *groups, snap_rank rank) {
+    static int (*const orders[])(const void *, const void *) = {by_bytes, by_peak, by_blocks, by_lifetime};
+    size_t kept = 0;
+    for (size_t i = 0; i < groups->list.count; i++)
+        if (groups->list.at[i].bytes || groups->list.at[i].blocks || groups->list.at[i].peak)
+            groups->list.at[kept++] = groups->list.at[i];
+    groups->list.count = kept;
+    snap_sort(&groups->list, orders[rank]);
+}
