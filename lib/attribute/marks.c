@@ -1,17 +1,10 @@
 // Pairs the ends of `record_function` ranges, and places them among a device's events by time.
+#include "attribute/marks.h"
 #include "attribute/state.h"
 #include <snap/cursor.h>
 #include <snap/map.h>
 
 enum { MOST_NAMES_LISTED = 20 };
-
-typedef struct range {
-    uint64_t start, end; // times: 0 and UINT64_MAX where that end is missing
-    size_t order;
-    uint32_t outer; // the open range of the same name around this one, counted from 1
-    snap_id name;
-} range;
-typedef SNAP_VECTOR(range) ranges;
 
 // Events with a time below `limit` come before it.
 typedef struct boundary {
@@ -30,7 +23,12 @@ bool snap_mark_is(const snap_dictionary *dictionary, const snap_mark *mark, cons
            (text.size == size || text.at[size] == '#');
 }
 
-static bool pair_marks(const snap_trace *trace, ranges *list, snap_error *error) {
+static int compare_ranges(const void *left, const void *right) {
+    const snap_mark_range *a = left, *b = right;
+    return a->start != b->start ? SNAP_ORDER(a->start, b->start) : SNAP_ORDER(a->order, b->order);
+}
+
+bool snap_pair_marks(const snap_trace *trace, snap_mark_ranges *list, snap_error *error) {
     snap_map open = {0};
     bool done = true;
     for (size_t i = 0; done && i < trace->marks.count; i++) {
@@ -39,23 +37,21 @@ static bool pair_marks(const snap_trace *trace, ranges *list, snap_error *error)
             continue;
         uint32_t inner = snap_map_remove(&open, mark->name);
         if (!snap_mark_ends(&trace->dictionary, mark)) {
-            done = snap_push(list, ((range){mark->time, UINT64_MAX, i, inner, mark->name}), error) &&
+            done = snap_push(list, ((snap_mark_range){mark->time, UINT64_MAX, i, 0, inner, mark->name}),
+                             error) &&
                    snap_map_put(&open, mark->name, (uint32_t)list->count, error);
         } else if (!inner || !list->at) {
-            done = snap_push(list, ((range){0, mark->time, i, 0, mark->name}), error);
+            done = snap_push(list, ((snap_mark_range){0, mark->time, i, i, 0, mark->name}), error);
         } else {
-            range *closed = &list->at[inner - 1];
+            snap_mark_range *closed = &list->at[inner - 1];
             closed->end = SNAP_MAX(mark->time, closed->start);
+            closed->closer = i;
             done = !closed->outer || snap_map_put(&open, mark->name, closed->outer, error);
         }
     }
     snap_map_free(&open);
+    snap_sort(list, compare_ranges);
     return done;
-}
-
-static int compare_ranges(const void *left, const void *right) {
-    const range *a = left, *b = right;
-    return a->start != b->start ? SNAP_ORDER(a->start, b->start) : SNAP_ORDER(a->order, b->order);
 }
 
 static int compare_boundaries(const void *left, const void *right) {
@@ -88,14 +84,13 @@ static uint64_t first_time(const snap_trace *trace) {
 
 static bool find_marks(const snap_trace *trace, const snap_device *device, snap_spans *spans,
                        snap_error *error) {
-    ranges list = {0};
-    bool done = pair_marks(trace, &list, error) && snap_reserve(spans, list.count, error);
+    snap_mark_ranges list = {0};
+    bool done = snap_pair_marks(trace, &list, error) && snap_reserve(spans, list.count, error);
     boundary *boundaries = done ? snap_calloc(list.count, 2 * sizeof *boundaries, error) : NULL;
-    snap_sort(&list, compare_ranges);
     uint64_t first = first_time(trace);
     spans->count = 0;
     for (size_t i = 0; boundaries && i < list.count; i++) {
-        const range *each = &list.at[i];
+        const snap_mark_range *each = &list.at[i];
         if (each->end < first)
             continue;
         snap_span *span = &spans->at[spans->count];
