@@ -11,6 +11,7 @@ typedef struct snap_builder {
     uint32_t next_id; // of the next block; likewise
     uint64_t counters[SNAP_METRICS];
     bool failed;
+    bool jumped; // snap_builder_expect had to overrule the counters
 
     // The rest is private.
     snap_device *device;
@@ -26,17 +27,22 @@ void snap_builder_open(snap_builder *builder, snap_device *device, int64_t openi
 // slot.
 uint32_t snap_builder_alloc(snap_builder *builder, const snap_event *event);
 // Adds a `free_requested` or `free_completed` of the block in `slot`, which leaves `allocated` if it is still
-// there. With `release` it leaves `active` too, and the slot ends. The event takes the block's size and pool.
+// there. With `release` it leaves `active` too, and the slot ends. The event takes the block's place.
 void snap_builder_free(snap_builder *builder, const snap_event *event, uint32_t slot, bool release);
 // Adds an event without a block. Segment events move `reserved`, and need their pool and SNAP_SMALL flag.
 void snap_builder_event(snap_builder *builder, const snap_event *event);
 // Adds an event that moves no counter, whatever its action: the one event of a state-only device.
 void snap_builder_idle(snap_builder *builder, const snap_event *event);
-// Gives the counters that the next event starts from, where events that moved them were left out.
-void snap_builder_jump(snap_builder *builder, const uint64_t counters[SNAP_METRICS]);
+// Dictates the counters after the next event, for where events that moved them may have been left out.
+void snap_builder_expect(snap_builder *builder, const uint64_t counters[SNAP_METRICS]);
 
 // Completes the device, frees the builder, and returns whether all went well.
 bool snap_builder_close(snap_builder *builder);
+
+// The `reason` of a device whose counters had to be overruled.
+#define SNAP_EVENTS_LEFT_OUT                                                                                 \
+    "events were removed or edited after replay, so the blocks don't add up to the counters; filter by "     \
+    "block instead"
 
 // A part of a replayed device. Segment events, and others without a block, belong to every choice of blocks.
 typedef struct snap_selection {

@@ -40,7 +40,6 @@ typedef struct snap_cursor {
     size_t chunk, lifetime;
     uint32_t next_id;
     snap_event context;
-    uint64_t last_address;
 } snap_cursor;
 
 // Stands on the opening state.

@@ -56,8 +56,8 @@ bool snap_pool_id(const snap_dictionary *dictionary, snap_id pool, uint64_t pool
 snap_text snap_action_name(const snap_dictionary *dictionary, const snap_event *event);
 
 // Extras are keys and values in turn, as a list of strings called tokens. A token is a type, a colon and a
-// text: "s:text", "i:-12", "f:0.6", "b:1", "n:" (None), or a container and the number of values that follow
-// and belong to it: "[:2" (list), "(:2" (tuple), "{:2" (dict: a key and a value count as two).
+// text: "s:text", "i:-12", "f:0.6", "b:1", "n:" (None), "y:bytes", or a container and the number of values
+// that follow and belong to it: "[:2" (list), "(:2" (tuple), "{:2" (dict: a key and a value count as two).
 static inline snap_ids snap_extras(const snap_dictionary *dictionary, snap_id id) {
     return snap_interned_ids(&dictionary->extras, id);
 }
@@ -72,6 +72,9 @@ typedef struct snap_token {
 snap_token snap_token_next(const snap_dictionary *dictionary, snap_ids *tokens);
 // The value of `key` among keys and values: those of snap_extras, or the `inside` of a dict.
 snap_token snap_token_find(const snap_dictionary *dictionary, snap_ids pairs, const char *key);
+// Whether these are whole keys and values, nested no deeper than this. Those of a loaded trace are.
+enum { SNAP_MAX_EXTRAS_NESTING = 100 };
+bool snap_check_tokens(const snap_dictionary *dictionary, snap_ids tokens, snap_error *error);
 // The string id of a token, or 0 on failure.
 snap_id snap_add_token(snap_dictionary *dictionary, char type, snap_text text, snap_error *error);
 

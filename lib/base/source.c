@@ -49,7 +49,7 @@ static bool read_block(source_state *state, block *into, snap_error *error) {
     int code = errno, status;
     gzerror(state->file, &status);
     if (status == Z_ERRNO)
-        return snap_fail_errno(error, code, "cannot read");
+        return snap_fail(error, "cannot read: %s; check the file and its disk", strerror(code));
     if (status == Z_MEM_ERROR)
         return snap_no_memory(error);
     if (status != Z_OK)

@@ -1,0 +1,107 @@
+// Packed events, in the spool and in the binary stream alike: see snap-stream(5).
+// Numbers go four at a time behind their lengths, so that packing and unpacking need no branch.
+#ifndef SNAP_STREAM_PACKING_H
+#define SNAP_STREAM_PACKING_H
+
+#include "base/bytes.h"
+#include <snap/raw.h>
+
+// What an event does to the allocator, in bits 4 to 6 of its tag.
+enum { EFFECT_NONE, EFFECT_ALLOC, EFFECT_FREE, EFFECT_RELEASE, EFFECT_RESERVE, EFFECT_UNRESERVE };
+
+enum {
+    TAG_ACTION = 15,
+    TAG_EFFECT_SHIFT = 4,
+    TAG_COUNTERS = 128, // the four counters follow the event
+    TAG_GAP = 15,       // these two aren't events, but come before one, in this order
+    TAG_CONTEXT = 14,
+    // Garbage can claim 15 bytes for each number of six groups. Buffers are padded by this much.
+    PACKED_EVENT_LIMIT = 400,
+    ALIGNMENT_BITS = 9,
+};
+
+#define MAX_EVENT_NUMBER INT64_C(4000000000)
+#define TOO_MANY_EVENTS "a device has over 4 billion events, which is the limit; lower max_entries"
+
+struct snap_raw_packer {
+    snap_event previous;
+    snap_chunk chunk; // so far
+    uint8_t bytes[SNAP_CHUNK_EVENTS * 192 + PACKED_EVENT_LIMIT];
+};
+typedef struct snap_raw_packer snap_packer;
+
+typedef struct snap_four {
+    uint64_t a, b, c, d;
+} snap_four;
+
+SNAP_INLINE unsigned byte_length(uint64_t number) {
+    return (71U - (unsigned)__builtin_clzll(number | 1)) / 8 - !number;
+}
+
+SNAP_INLINE uint8_t *pack_four(uint8_t *at, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+    unsigned a_size = byte_length(a), b_size = byte_length(b), c_size = byte_length(c),
+             d_size = byte_length(d);
+    snap_store64(at, a_size | b_size << 4 | c_size << 8 | d_size << 12);
+    snap_store64(at += 2, a);
+    snap_store64(at += a_size, b);
+    snap_store64(at += b_size, c);
+    snap_store64(at += c_size, d);
+    return at + d_size;
+}
+
+SNAP_INLINE snap_four unpack_four(const uint8_t **from) {
+    unsigned sizes = snap_load32(*from);
+    unsigned a_size = sizes & 15, b_size = sizes >> 4 & 15, c_size = sizes >> 8 & 15,
+             d_size = sizes >> 12 & 15;
+    const uint8_t *a = *from + 2, *b = a + a_size, *c = b + b_size, *d = c + c_size;
+    *from = d + d_size;
+    return (snap_four){snap_load64(a) & snap_low_bytes(a_size), snap_load64(b) & snap_low_bytes(b_size),
+                       snap_load64(c) & snap_low_bytes(c_size), snap_load64(d) & snap_low_bytes(d_size)};
+}
+
+// Addresses are multiples of 512, so their low bits move to the top, where zeros cost nothing.
+SNAP_INLINE uint64_t pack_address(uint64_t address, uint64_t previous) {
+    return (address ^ previous) >> ALIGNMENT_BITS | (address ^ previous) << (64 - ALIGNMENT_BITS);
+}
+
+SNAP_INLINE uint64_t unpack_address(uint64_t packed, uint64_t previous) {
+    return (packed << ALIGNMENT_BITS | packed >> (64 - ALIGNMENT_BITS)) ^ previous;
+}
+
+// The context is the fields that seldom change. Those that a block supplies don't count for its events.
+SNAP_INLINE bool same_context(const snap_event *a, const snap_event *b, bool has_block) {
+    uint64_t differs = (a->stream ^ b->stream) | (a->device_free ^ b->device_free) | (a->extras ^ b->extras) |
+                       (a->name ^ b->name) | (a->trailing ^ b->trailing);
+    unsigned flags = a->flags ^ b->flags;
+    return !(differs | (has_block ? flags & ~(unsigned)SNAP_SMALL
+                                  : flags | (a->pool ^ b->pool) | (a->block_size ^ b->block_size)));
+}
+
+uint8_t *snap_pack_context(uint8_t *at, const snap_event *event, snap_event *previous);
+// Returns NULL for an id that isn't defined.
+const uint8_t *snap_unpack_context(const uint8_t *at, const snap_dictionary *dictionary, snap_event *event);
+
+// Packs what every event has. `place` and `base_size` depend on its effect.
+SNAP_INLINE uint8_t *pack_event(uint8_t *at, unsigned effect, uint64_t place, uint64_t base_size,
+                                const snap_event *event, snap_event *previous) {
+    uint64_t size = event->size, time = event->time;
+    snap_id stack = event->stack;
+    uint64_t stack_change = stack ^ previous->stack, elapsed = time - previous->time;
+    previous->size = size;
+    previous->stack = stack;
+    previous->time = time;
+    *at = (uint8_t)(event->action | effect << TAG_EFFECT_SHIFT);
+    return pack_four(at + 1, place, size ^ base_size, stack_change, elapsed);
+}
+
+snap_packer *snap_packer_new(snap_error *error);
+// Adds a chunk, whose `offset` doesn't matter, to the device.
+bool snap_store_chunk(snap_device *device, snap_chunk chunk, const void *bytes, snap_error *error);
+
+#define snap_load_chunk(device, chunk, buffer, error)                                                        \
+    (snap_extend(buffer, (size_t)(chunk)->size + PACKED_EVENT_LIMIT, error) &&                               \
+     snap_spool_read(&(device)->spool, (chunk)->offset, (buffer)->at, (chunk)->size, error))
+
+#define DAMAGED_EVENTS "the stream's events are damaged; make it again from the snapshot"
+
+#endif
