@@ -1,0 +1,84 @@
+#include "pickle/memo.h"
+#include <inttypes.h>
+
+enum { MAX_UNUSED_INDEXES = 1 << 20 }; // writers leave none
+
+static bool widen(snap_memo_page *page, snap_error *error) {
+    page->wide = snap_calloc(MEMO_PAGE_SIZE, sizeof *page->wide, error);
+    if (!page->wide)
+        return false;
+    for (size_t i = 0; i < MEMO_PAGE_SIZE; i++)
+        page->wide[i] = page->narrow[i];
+    free(page->narrow);
+    page->narrow = NULL;
+    return true;
+}
+
+static uint32_t copy_low_halves(uint16_t *restrict narrow, const uint32_t *restrict wide) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < MEMO_PAGE_SIZE; i++) {
+        bits |= wide[i];
+        narrow[i] = (uint16_t)wide[i];
+    }
+    return bits;
+}
+
+// Leaves a page as it is if some handle in it is too large.
+static bool narrow(snap_memo_page *page, snap_error *error) {
+    uint16_t *entries = malloc(MEMO_PAGE_SIZE * sizeof *entries);
+    if (!entries)
+        return snap_no_memory(error);
+    if (copy_low_halves(entries, page->wide) > UINT16_MAX) {
+        free(entries);
+        return true;
+    }
+    free(page->wide);
+    *page = (snap_memo_page){.narrow = entries};
+    return true;
+}
+
+static bool add_page(snap_memo *memo, snap_error *error) {
+    size_t count = memo->pages.count;
+    // The last page may hold containers that are still being filled.
+    if (!snap_reserve(&memo->pages, 1, error) ||
+        (count >= 2 && memo->pages.at[count - 2].wide && !narrow(&memo->pages.at[count - 2], error)))
+        return false;
+    uint32_t *entries = malloc(MEMO_PAGE_SIZE * sizeof *entries);
+    if (!entries)
+        return snap_no_memory(error);
+    memo->pages.at[memo->pages.count++] = (snap_memo_page){.wide = entries};
+    return true;
+}
+
+bool snap_memo_set(snap_memo *memo, uint64_t index, uint32_t handle, snap_error *error) {
+    if (index > memo->count + MAX_UNUSED_INDEXES || index >= UINT32_MAX)
+        return snap_fail(error,
+                         "memo index %" PRIu64 " is past the limit, with %" PRIu64
+                         " in use; the file is damaged, so dump it again",
+                         index, memo->count);
+    for (; memo->top <= index; memo->top++) {
+        if (memo->top >> MEMO_PAGE_BITS == memo->pages.count && !add_page(memo, error))
+            return false;
+        memo->pages.at[memo->pages.count - 1].wide[memo->top % MEMO_PAGE_SIZE] = 0;
+    }
+    snap_memo_page *page = &memo->pages.at[index >> MEMO_PAGE_BITS];
+    if (!page->wide && !widen(page, error))
+        return false;
+    memo->count += !page->wide[index % MEMO_PAGE_SIZE];
+    page->wide[index % MEMO_PAGE_SIZE] = handle;
+    return true;
+}
+
+uint32_t *snap_memo_tail(const snap_memo *memo, size_t *room) {
+    *room = memo->top == memo->count ? (size_t)(memo->pages.count * MEMO_PAGE_SIZE - memo->top) : 0;
+    return *room ? memo->pages.at[memo->pages.count - 1].wide + memo->top % MEMO_PAGE_SIZE : NULL;
+}
+
+void snap_memo_free(snap_memo *memo) {
+    for (size_t i = 0; i < memo->pages.count; i++) {
+        free(memo->pages.at[i].wide);
+        free(memo->pages.at[i].narrow);
+    }
+    free(memo->pages.at);
+    *memo = (snap_memo){0};
+}
