@@ -1,0 +1,122 @@
+// The shortcut through the pickle machine. Rows of one shape differ only in a few numbers, a word and a
+// stack, so the shape of a row that the machine has read becomes a pattern, and later rows are matched
+// against it as bytes. Whatever doesn't match goes through the machine, with the same result.
+#ifndef SNAP_SNAPSHOT_SHORTCUT_H
+#define SNAP_SNAPSHOT_SHORTCUT_H
+
+#include "base/bytes.h"
+#include "pickle/opcodes.h"
+#include "snapshot/taken.h"
+
+enum {
+    LITERAL_SIZE = 16,
+    MAX_STEPS = 64,
+    SHAPES = 8,
+    // What a row can read without checking, stacks aside: a literal and a field for each step.
+    ROW_REACH = MAX_STEPS * (LITERAL_SIZE + 16),
+    PREDICTION_BITS = 14,
+};
+
+typedef enum snap_step_field {
+    STEP_NOTHING,
+    STEP_NUMBER,
+    STEP_WORD,
+    STEP_STACK,
+    STEP_PUT,
+    STEP_END
+} snap_step_field;
+
+// Bytes that must be there, and then a field that may vary.
+typedef struct snap_step {
+    uint64_t literal[2], mask[2];
+    uint32_t handle; // what a MEMOIZE in the literal, or a STEP_PUT, stores
+    uint8_t size, memoizes, field;
+    uint8_t offset; // of a STEP_NUMBER, in the row
+} snap_step;
+
+typedef struct snap_shape {
+    snap_event row; // supplies what the literals say
+    snap_row_kind kind;
+    bool memoized; // the dict itself goes into the memo
+    snap_step steps[MAX_STEPS];
+} snap_shape;
+
+// What the value behind a memo handle has turned out to be; 0 until it is used as such.
+typedef struct snap_meaning {
+    snap_id frame, stack, name;
+    uint8_t words[ROW_KINDS]; // the action or state, plus one
+} snap_meaning;
+
+// A run of memo fetches that spells a stack.
+typedef struct snap_run {
+    snap_text bytes;
+    snap_id stack;
+    uint32_t handle;
+} snap_run;
+
+typedef struct snap_shortcut {
+    snap_taken *taken;
+    snap_shape shapes[SHAPES];
+    size_t shapes_learnt, current;
+    SNAP_VECTOR(snap_meaning) meanings; // by handle
+
+    snap_interner run_bytes;
+    SNAP_VECTOR(snap_run) runs; // by id
+    size_t run_bytes_size;
+    // A program repeats itself, so the last few stacks say which run comes next.
+    uint32_t predictions[1 << PREDICTION_BITS];
+    uint64_t history;
+
+    snap_event batch[256];
+    size_t batched;
+    snap_device *device;
+    snap_error *error;
+    bool failed;
+} snap_shortcut;
+
+// Learns from a row that was made of these bytes, where its memo entries started at `memo_index`.
+void snap_shortcut_learn(snap_shortcut *shortcut, snap_row_kind kind, const snap_event *row, snap_text bytes,
+                         uint64_t memo_index);
+// Adds to the device as many rows as match, from where the pickle's source stands.
+bool snap_shortcut_run(snap_shortcut *shortcut, snap_device *device, snap_error *error);
+void snap_shortcut_free(snap_shortcut *shortcut);
+
+// Each of these matches one opcode, and returns what follows it, or NULL.
+SNAP_INLINE const uint8_t *match_get(const uint8_t *at, uint32_t *index) {
+    *index = *at == OP_BINGET ? at[1] : snap_load32(at + 1);
+    return *at == OP_BINGET ? at + 2 : *at == OP_LONG_BINGET ? at + 5 : NULL;
+}
+
+// Negative numbers, and those of over 63 bits, are left to the machine.
+SNAP_INLINE const uint8_t *match_number(const uint8_t *at, uint64_t *number) {
+    if (*at == OP_LONG1) {
+        unsigned size = at[1];
+        if (SNAP_UNLIKELY(size - 1 >= 8 || at[1 + size] & 0x80))
+            return NULL;
+        *number = snap_load64(at + 2) & snap_low_bytes(size);
+        return at + 2 + size;
+    }
+    uint32_t bits = snap_load32(at + 1);
+    if (*at == OP_BININT1) {
+        *number = bits & 0xff;
+        return at + 2;
+    }
+    // One branch for these two, since sizes hop between them.
+    bool wide = *at == OP_BININT;
+    *number = bits &= wide ? UINT32_MAX : 0xffff;
+    return SNAP_LIKELY((wide | (*at == OP_BININT2)) & !(bits >> 31)) ? at + 3 + 2 * wide : NULL;
+}
+
+// A PUT of the next memo index.
+SNAP_INLINE const uint8_t *match_put(const uint8_t *at, uint64_t index) {
+    return *at == OP_MEMOIZE                                       ? at + 1
+           : *at == OP_LONG_BINPUT && snap_load32(at + 1) == index ? at + 5
+           : *at == OP_BINPUT && at[1] == index                    ? at + 2
+                                                                   : NULL;
+}
+
+// The items of a list that are all memo fetches, with the opcode that appends them. Gives `at` if it has
+// none.
+const uint8_t *snap_match_run(const uint8_t *at, const uint8_t *end);
+
+#endif
