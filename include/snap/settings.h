@@ -41,6 +41,8 @@ typedef struct snap_conf {
     char text[512];
 } snap_conf;
 snap_conf snap_settings_conf(const snap_settings *settings);
+// The same, and those defaults too that `from` lacks: it gives `to` both alone and as an override of `from`.
+snap_conf snap_settings_change(const snap_settings *from, const snap_settings *to);
 
 // The size that the allocator looks for.
 static inline uint64_t snap_round_request(const snap_settings *settings, uint64_t request) {

@@ -51,7 +51,7 @@ typedef struct snap_usage_tracker {
     // The rest is private.
     snap_settings settings;
     SNAP_VECTOR(struct snap_usage_unit) units;
-    SNAP_VECTOR(uint32_t) vacant, by_slot;
+    SNAP_VECTOR(uint32_t) vacant;
     snap_tree by_address;
     snap_map hints;
 } snap_usage_tracker;

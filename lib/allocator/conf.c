@@ -12,6 +12,9 @@
     "max_non_split_rounding_mb"
 #define TOKEN(text) (int)SNAP_MIN((text).size, 80), (text).at
 
+// The syntax has no word for "no limit", so this many MiB, or more, stand for it.
+enum { NO_SPLIT_LIMIT = 999999999 };
+
 typedef struct parser {
     const char *at;
     snap_text token, key;
@@ -50,7 +53,7 @@ static bool expect_colon(parser *p) {
 }
 
 static bool is_number(snap_text token, uint64_t *number) {
-    if (!token.size || token.size > 9 || strspn(token.at, "0123456789") < token.size)
+    if (!token.size || token.size > 10 || strspn(token.at, "0123456789") < token.size)
         return false;
     *number = strtoull(token.at, NULL, 10);
     return true;
@@ -69,7 +72,7 @@ static bool read_megabytes(parser *p, uint64_t least, uint64_t *bytes) {
 
 static bool read_divisions(parser *p, snap_settings *settings, unsigned from, unsigned to) {
     uint64_t number;
-    if (!is_number(p->token, &number) || (number & (number - 1)))
+    if (!is_number(p->token, &number) || (number & (number - 1)) || number > UINT32_MAX)
         return unexpected(p, "a power of two, or 0 for no rounding");
     for (unsigned i = from; i < to; i++)
         settings->divisions[i] = (uint32_t)number;
@@ -149,6 +152,8 @@ bool snap_settings_override(snap_settings *settings, const char *conf, snap_erro
         if (next(&p).size && !is(p.token, ","))
             return unexpected(&p, "a comma before the next setting");
     }
+    if (changed.max_split / SNAP_MIB >= NO_SPLIT_LIMIT)
+        changed.max_split = SNAP_UNLIMITED;
     if (changed.max_split < changed.large_segment)
         return snap_fail(error, "'max_split_size_mb' is below 'large_segment_size_mb'; raise it");
     *settings = changed;
@@ -172,15 +177,13 @@ SNAP_PRINTF(2, 3) static void append(snap_conf *conf, const char *format, ...) {
 }
 
 static void append_roundup(snap_conf *conf, const uint32_t divisions[SNAP_SIZE_CLASSES]) {
-    unsigned last = SNAP_SIZE_CLASSES - 1;
+    unsigned first = 0, last = SNAP_SIZE_CLASSES - 1;
     while (last && divisions[last - 1] == divisions[last])
         last--;
     if (!last) {
-        if (divisions[0] > 1)
-            append(conf, "roundup_power2_divisions:%" PRIu32 ",", divisions[0]);
+        append(conf, "roundup_power2_divisions:%" PRIu32 ",", SNAP_MAX(divisions[0], 1));
         return;
     }
-    unsigned first = 0;
     while (divisions[first + 1] == divisions[0])
         first++;
     append(conf, "roundup_power2_divisions:[");
@@ -189,18 +192,30 @@ static void append_roundup(snap_conf *conf, const uint32_t divisions[SNAP_SIZE_C
     append(conf, ">:%" PRIu32 "],", divisions[last]);
 }
 
-snap_conf snap_settings_conf(const snap_settings *settings) {
+static bool rounds(const snap_settings *settings) {
+    for (size_t i = 0; i < SNAP_SIZE_CLASSES; i++)
+        if (settings->divisions[i] > 1)
+            return true;
+    return false;
+}
+
+snap_conf snap_settings_change(const snap_settings *from, const snap_settings *to) {
     snap_conf conf = {""};
-    if (settings->expandable)
-        append(&conf, "expandable_segments:True,");
-    if (settings->large_segment != SNAP_LARGE_SEGMENT)
-        append(&conf, "large_segment_size_mb:%" PRIu64 ",", settings->large_segment / SNAP_MIB);
-    if (settings->max_split != SNAP_UNLIMITED)
-        append(&conf, "max_split_size_mb:%" PRIu64 ",", settings->max_split / SNAP_MIB);
-    if (settings->max_waste != settings->large_segment)
-        append(&conf, "max_non_split_rounding_mb:%" PRIu64 ",", settings->max_waste / SNAP_MIB);
-    append_roundup(&conf, settings->divisions);
+    if (from->expandable || to->expandable)
+        append(&conf, "expandable_segments:%s,", to->expandable ? "True" : "False");
+    if (from->large_segment != SNAP_LARGE_SEGMENT || to->large_segment != SNAP_LARGE_SEGMENT)
+        append(&conf, "large_segment_size_mb:%" PRIu64 ",", to->large_segment / SNAP_MIB);
+    if (from->max_split != SNAP_UNLIMITED || to->max_split != SNAP_UNLIMITED)
+        append(&conf, "max_split_size_mb:%" PRIu64 ",", SNAP_MIN(to->max_split / SNAP_MIB, NO_SPLIT_LIMIT));
+    if (from->max_waste != from->large_segment || to->max_waste != to->large_segment)
+        append(&conf, "max_non_split_rounding_mb:%" PRIu64 ",", to->max_waste / SNAP_MIB);
+    if (rounds(from) || rounds(to))
+        append_roundup(&conf, to->divisions);
     if (conf.text[0])
         conf.text[strlen(conf.text) - 1] = '\0';
     return conf;
+}
+
+snap_conf snap_settings_conf(const snap_settings *settings) {
+    return snap_settings_change(settings, settings);
 }

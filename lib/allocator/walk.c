@@ -5,7 +5,7 @@
 
 // The size that the settings give, or 0 where there is more to think about.
 static inline uint64_t plain_size(snap_walk *walk, uint32_t node, uint64_t request) {
-    const snap_node *block = &walk->layout.nodes.at[node];
+    const snap_node *block = &walk->space.nodes.at[node];
     if (walk->mode != SNAP_WALK_TRUST || walk->verbatim || block->state != SNAP_BLOCK_FREE ||
         request > block->size || node == walk->fresh || snap_walk_has_tail(walk, block->previous))
         return 0;
@@ -20,14 +20,14 @@ static inline uint64_t plain_size(snap_walk *walk, uint32_t node, uint64_t reque
 }
 
 static inline bool walk_alloc(snap_walk *walk, snap_event *event) {
-    uint32_t node = snap_map_get(&walk->layout.by_address, event->address);
+    uint32_t node = snap_map_get(&walk->space.by_address, event->address);
     uint64_t size = node ? plain_size(walk, node, event->size) : 0;
     if (size ? !snap_walk_occupy(walk, node, event->size, size) : !(node = snap_walk_place(walk, event)))
         return false;
     walk->last = node;
     if (!walk->built)
         return true;
-    snap_node *block = &walk->layout.nodes.at[node];
+    snap_node *block = &walk->space.nodes.at[node];
     event->block_size = block->size;
     event->pool = block->pool;
     event->flags |= block->flags & SNAP_SMALL;
@@ -36,11 +36,11 @@ static inline bool walk_alloc(snap_walk *walk, snap_event *event) {
 }
 
 static inline bool walk_free(snap_walk *walk, const snap_event *event) {
-    const snap_node *last = &walk->layout.nodes.at[walk->last];
+    const snap_node *last = &walk->space.nodes.at[walk->last];
     uint32_t node = last->address == event->address && snap_node_is_live(last)
                         ? walk->last
-                        : snap_map_get(&walk->layout.by_address, event->address);
-    snap_node *block = &walk->layout.nodes.at[node];
+                        : snap_map_get(&walk->space.by_address, event->address);
+    snap_node *block = &walk->space.nodes.at[node];
     bool completes = event->action == SNAP_FREE_COMPLETED;
     if (block->state != SNAP_BLOCK_ALLOCATED && !(completes && block->state == SNAP_BLOCK_PENDING))
         return snap_walk_stop(walk, "frees a block that isn't allocated");
@@ -62,7 +62,7 @@ static inline bool walk_free(snap_walk *walk, const snap_event *event) {
     }
     walk->active -= block->size;
     walk->live_blocks--;
-    snap_layout_release(&walk->layout, node);
+    snap_space_release(&walk->space, node);
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool walk_chunks(snap_walk *walk) {
 snap_outcome snap_walk_events(snap_walk *walk) {
     walk->outcome = SNAP_WALK_FAILED; // unless whatever stops it says otherwise
     walk->verbatim = walk->survey->raw->number == SNAP_HOST;
-    if (snap_layout_stock(&walk->layout, walk->error) && snap_walk_open_segments(walk) &&
+    if (snap_space_stock(&walk->space, walk->error) && snap_walk_open_segments(walk) &&
         snap_walk_open_blocks(walk)) {
         walk->opened = true;
         if (walk->built)
@@ -115,7 +115,7 @@ snap_outcome snap_walk_events(snap_walk *walk) {
         if (walk->built && !snap_builder_close(&walk->builder))
             walk->outcome = SNAP_WALK_FAILED;
     }
-    snap_layout_free(&walk->layout);
+    snap_space_free(&walk->space);
     free(walk->restores.at);
     return walk->outcome;
 }

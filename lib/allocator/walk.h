@@ -5,8 +5,8 @@
 #include <snap/builder.h>
 
 #include "allocator/evidence.h"
-#include "allocator/layout.h"
 #include "allocator/restore.h"
+#include "allocator/space.h"
 #include "allocator/survey.h"
 
 typedef enum snap_walk_mode {
@@ -50,7 +50,7 @@ typedef struct snap_walk {
     bool opened; // the opening state made sense
 
     // The rest is private.
-    snap_layout layout;
+    snap_space space;
     snap_builder builder;
     bool verbatim;
     uint64_t active, reserved, live_blocks, time;
@@ -97,9 +97,9 @@ bool snap_walk_check_reading(snap_walk *walk, uint64_t active);
 bool snap_walk_check_dump(snap_walk *walk);
 
 static inline bool snap_walk_occupy(snap_walk *walk, uint32_t node, uint64_t request, uint64_t size) {
-    if (size < walk->layout.nodes.at[node].size && !snap_layout_split(&walk->layout, node, size, walk->error))
+    if (size < walk->space.nodes.at[node].size && !snap_space_split(&walk->space, node, size, walk->error))
         return false;
-    snap_node *block = &walk->layout.nodes.at[node];
+    snap_node *block = &walk->space.nodes.at[node];
     block->state = SNAP_BLOCK_ALLOCATED;
     block->request = request;
     block->tag = walk->next_id++;
@@ -109,7 +109,7 @@ static inline bool snap_walk_occupy(snap_walk *walk, uint32_t node, uint64_t req
 }
 
 static inline bool snap_walk_has_tail(const snap_walk *walk, uint32_t node) {
-    const snap_node *block = &walk->layout.nodes.at[node];
+    const snap_node *block = &walk->space.nodes.at[node];
     return walk->doubtful && node && block->tag < walk->survey->opening.blocks.count &&
            walk->tails[block->tag].node == node;
 }

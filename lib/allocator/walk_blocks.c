@@ -4,19 +4,19 @@
 
 // Cuts the free block that holds `address` there, and returns the part from there on, or 0.
 static uint32_t free_block_at(snap_walk *walk, uint64_t address, uint64_t request) {
-    uint32_t node = snap_layout_find(&walk->layout, address);
-    const snap_node *block = &walk->layout.nodes.at[node];
+    uint32_t node = snap_space_find(&walk->space, address);
+    const snap_node *block = &walk->space.nodes.at[node];
     if (!node)
         return snap_walk_stop(walk, "has a block outside every segment");
     if (block->state != SNAP_BLOCK_FREE || request > block->address + block->size - address)
         return snap_walk_stop(walk, "has a block that overlaps another, or the end of its segment");
     if (address == block->address)
         return node;
-    return snap_layout_split(&walk->layout, node, address - block->address, walk->error);
+    return snap_space_split(&walk->space, node, address - block->address, walk->error);
 }
 
 static bool observe(snap_walk *walk, uint32_t node, snap_fact fact) {
-    const snap_node *block = &walk->layout.nodes.at[node];
+    const snap_node *block = &walk->space.nodes.at[node];
     fact.segment = block->segment;
     fact.first = !block->previous;
     snap_settings plain = snap_default_settings();
@@ -34,7 +34,7 @@ static bool apply(snap_walk *walk, uint32_t node, uint64_t request) {
 }
 
 bool snap_walk_settle_tail(snap_walk *walk, uint32_t node, bool confirmed) {
-    snap_tail *tail = &walk->tails[walk->layout.nodes.at[node].tag];
+    snap_tail *tail = &walk->tails[walk->space.nodes.at[node].tag];
     tail->node = 0;
     walk->more -= tail->slack;
     if (confirmed) {
@@ -48,11 +48,10 @@ bool snap_walk_settle_tail(snap_walk *walk, uint32_t node, bool confirmed) {
 }
 
 bool snap_walk_lengthen(snap_walk *walk, uint32_t node, uint64_t more) {
-    walk->tails[walk->layout.nodes.at[node].tag].size += more;
+    walk->tails[walk->space.nodes.at[node].tag].size += more;
     walk->active += more;
     walk->corrected = true;
-    return snap_layout_grow(&walk->layout, node, more, walk->error) &&
-           snap_walk_settle_tail(walk, node, true);
+    return snap_space_grow(&walk->space, node, more, walk->error) && snap_walk_settle_tail(walk, node, true);
 }
 
 // Whether a dumped block is one that the settings could have made.
@@ -67,7 +66,7 @@ static bool is_plausible(const snap_walk *walk, const snap_block *block, unsigne
 
 static bool trust_opening(snap_walk *walk, uint32_t node, const snap_block *block, uint64_t room) {
     snap_tail *tail = &walk->tails[walk->next_id];
-    unsigned flags = walk->layout.nodes.at[node].flags;
+    unsigned flags = walk->space.nodes.at[node].flags;
     if (block->block_size || walk->verbatim) {
         if (!is_plausible(walk, block, flags))
             return snap_walk_doubt(walk);
@@ -93,7 +92,7 @@ static bool open_block(snap_walk *walk, snap_block block, const snap_block *next
     uint32_t node = free_block_at(walk, block.address, least);
     if (!node)
         return false;
-    uint64_t room = walk->layout.nodes.at[node].size;
+    uint64_t room = walk->space.nodes.at[node].size;
     room = next ? SNAP_MIN(room, next->address - block.address) : room;
     bool verbatim = walk->verbatim || (block.size == block.block_size && walk->survey->has_private_pool) ||
                     !(block.flags & SNAP_HAS_SIZE);
@@ -102,7 +101,7 @@ static bool open_block(snap_walk *walk, snap_block block, const snap_block *next
           : walk->mode == SNAP_WALK_APPLY ? apply(walk, node, block.size)
                                           : observe(walk, node, fact)))
         return false;
-    snap_node *placed = &walk->layout.nodes.at[node];
+    snap_node *placed = &walk->space.nodes.at[node];
     placed->state = block.state;
     placed->slot = block.id = placed->tag;
     block.born = -1;
@@ -125,8 +124,8 @@ bool snap_walk_open_blocks(snap_walk *walk) {
 
 // A new block starts where the live one before it ends, which shows that one's size.
 static bool learn_from_address(snap_walk *walk, uint64_t address) {
-    uint32_t node = snap_layout_find(&walk->layout, address);
-    const snap_node *nodes = walk->layout.nodes.at, *previous = &nodes[nodes[node].previous];
+    uint32_t node = snap_space_find(&walk->space, address);
+    const snap_node *nodes = walk->space.nodes.at, *previous = &nodes[nodes[node].previous];
     if (nodes[node].state != SNAP_BLOCK_FREE)
         return true;
     uint64_t gap = address - nodes[node].address;
@@ -152,7 +151,7 @@ static bool learn_from_address(snap_walk *walk, uint64_t address) {
 }
 
 static bool trust(snap_walk *walk, uint32_t node, uint64_t request, bool fresh, bool verbatim) {
-    const snap_node *block = &walk->layout.nodes.at[node];
+    const snap_node *block = &walk->space.nodes.at[node];
     if (verbatim)
         return snap_walk_occupy(walk, node, request, SNAP_MAX(request, 1));
     const snap_settings *settings = &walk->settings;
@@ -182,12 +181,12 @@ uint32_t snap_walk_place(snap_walk *walk, const snap_event *event) {
     if (!verbatim &&
         !snap_is_restore(&walk->restores, &walk->survey->trace->dictionary, event, &verbatim, walk->error))
         return 0;
-    bool fresh = node == walk->fresh && snap_layout_fills_range(&walk->layout, node) && !verbatim;
+    bool fresh = node == walk->fresh && snap_space_fills_range(&walk->space, node) && !verbatim;
     walk->fresh = 0;
     if (fresh && !snap_walk_check_opening(walk, node, event->size))
         return 0;
     snap_fact fact = {.request = event->size,
-                      .room = walk->layout.nodes.at[node].size,
+                      .room = walk->space.nodes.at[node].size,
                       .fresh = fresh,
                       .verbatim = verbatim};
     bool ok = walk->mode == SNAP_WALK_TRUST ? trust(walk, node, event->size, fresh, verbatim)

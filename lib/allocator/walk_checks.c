@@ -41,8 +41,8 @@ bool snap_walk_check_reading(snap_walk *walk, uint64_t active) {
 
 static bool check_block(snap_walk *walk, const snap_block *dumped, uint64_t *matched) {
     const snap_survey *survey = walk->survey;
-    uint32_t node = snap_map_get(&walk->layout.by_address, dumped->address);
-    const snap_node *block = &walk->layout.nodes.at[node];
+    uint32_t node = snap_map_get(&walk->space.by_address, dumped->address);
+    const snap_node *block = &walk->space.nodes.at[node];
     bool unseen = survey->lacks_completions ? !snap_node_is_live(block)
                                             : !survey->actions[SNAP_FREE_REQUESTED] && survey->surveyed &&
                                                   block->state == SNAP_BLOCK_ALLOCATED;
@@ -72,7 +72,7 @@ static bool check_segments(snap_walk *walk) {
     for (size_t i = 0; same && i < dump->segments.count; i++) {
         const snap_segment *segment = &dump->segments.at[i];
         const snap_node *fence =
-            &walk->layout.nodes.at[snap_layout_fence_after(&walk->layout, segment->address)];
+            &walk->space.nodes.at[snap_space_fence_after(&walk->space, segment->address)];
         same = !segment->size ||
                (fence->state == SNAP_NODE_FENCE && fence->address - fence->size <= segment->address &&
                 segment->size <= fence->address - segment->address);

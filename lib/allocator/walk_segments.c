@@ -4,7 +4,7 @@
 enum { BYPASSES_PER_OPENING = 4 };
 
 static bool observe_segment(snap_walk *walk, uint32_t node, const snap_segment *segment, bool known) {
-    snap_node *block = &walk->layout.nodes.at[node];
+    snap_node *block = &walk->space.nodes.at[node];
     snap_segment_fact fact = {.pool = block->pool, .flags = block->flags, .known = known};
     walk->evidence->has_pages |= (segment->flags & SNAP_EXPANDABLE) != 0;
     block->segment = (uint32_t)walk->evidence->segments.count;
@@ -16,16 +16,16 @@ static uint32_t add_segment(snap_walk *walk, const snap_segment *segment, bool k
     if (!snap_range_is_sane(segment->address, segment->size) ||
         walk->reserved + segment->size > SNAP_MAX_BYTES)
         return snap_walk_stop(walk, "has a segment of an impossible size");
-    if (snap_layout_overlaps(&walk->layout, segment->address, segment->size))
+    if (snap_space_overlaps(&walk->space, segment->address, segment->size))
         return snap_walk_stop(walk, "has a segment that overlaps another");
-    uint32_t node = snap_layout_add(&walk->layout, segment, walk->error);
+    uint32_t node = snap_space_add(&walk->space, segment, walk->error);
     if (!node || (walk->mode == SNAP_WALK_OBSERVE && !observe_segment(walk, node, segment, known)))
         return 0;
     walk->reserved += segment->size;
     if (segment->flags & SNAP_EXPANDABLE)
         walk->mixes_modes |= !walk->settings.expandable;
     else
-        walk->recent[walk->ranges++ % SNAP_RECENT_RANGES] = walk->layout.nodes.at[node].next;
+        walk->recent[walk->ranges++ % SNAP_RECENT_RANGES] = walk->space.nodes.at[node].next;
     return node;
 }
 
@@ -49,10 +49,10 @@ static bool reserve(snap_walk *walk, snap_event *event) {
     bool known;
     if (!snap_describe_segment(walk->survey, event, (int64_t)walk->number, &segment, &known, walk->error))
         return false;
-    uint32_t joined = snap_layout_joins_before(&walk->layout, &segment);
-    if (joined || (joined = snap_layout_joins_after(&walk->layout, &segment))) {
-        segment.pool = walk->layout.nodes.at[joined].pool;
-        segment.flags = walk->layout.nodes.at[joined].flags;
+    uint32_t joined = snap_space_joins_before(&walk->space, &segment);
+    if (joined || (joined = snap_space_joins_after(&walk->space, &segment))) {
+        segment.pool = walk->space.nodes.at[joined].pool;
+        segment.flags = walk->space.nodes.at[joined].flags;
     }
     uint32_t node = add_segment(walk, &segment, known);
     uint64_t pool_id[2];
@@ -68,17 +68,17 @@ static bool reserve(snap_walk *walk, snap_event *event) {
 }
 
 static bool unreserve(snap_walk *walk, snap_event *event) {
-    uint32_t node = snap_layout_find(&walk->layout, event->address);
-    const snap_node *block = &walk->layout.nodes.at[node];
+    uint32_t node = snap_space_find(&walk->space, event->address);
+    const snap_node *block = &walk->space.nodes.at[node];
     if (block->state != SNAP_BLOCK_FREE || !event->size ||
         event->size > block->address + block->size - event->address)
         return snap_walk_stop(walk, "releases memory that isn't reserved and free");
     if (!(block->flags & SNAP_EXPANDABLE) &&
-        (event->size != block->size || !snap_layout_fills_range(&walk->layout, node)))
+        (event->size != block->size || !snap_space_fills_range(&walk->space, node)))
         return snap_walk_stop(walk, "releases a part of a segment");
     // What is unmapped was free, so the block before it is no longer than that.
     if (walk->mode == SNAP_WALK_OBSERVE && block->previous) {
-        const snap_node *previous = &walk->layout.nodes.at[block->previous];
+        const snap_node *previous = &walk->space.nodes.at[block->previous];
         snap_fact *fact = &walk->evidence->blocks.at[previous->tag];
         fact->room = SNAP_MIN(fact->room, event->address - previous->address);
     }
@@ -86,7 +86,7 @@ static bool unreserve(snap_walk *walk, snap_event *event) {
     event->flags |= block->flags & SNAP_SMALL;
     walk->reserved -= event->size;
     walk->fresh = 0;
-    return snap_layout_remove(&walk->layout, node, event->address, event->size, walk->error);
+    return snap_space_remove(&walk->space, node, event->address, event->size, walk->error);
 }
 
 bool snap_walk_segment(snap_walk *walk, snap_event *event) {
@@ -96,7 +96,7 @@ bool snap_walk_segment(snap_walk *walk, snap_event *event) {
 // The size of a free block at the end of its segment, by the dumped settings and by what is known of the
 // block before it.
 static uint64_t least_room(const snap_walk *walk, const snap_node *last) {
-    const snap_node *owner = &walk->layout.nodes.at[last->previous];
+    const snap_node *owner = &walk->space.nodes.at[last->previous];
     if (!last->previous)
         return last->size;
     if (walk->mode == SNAP_WALK_TRUST)
@@ -114,7 +114,7 @@ static uint64_t least_room(const snap_walk *walk, const snap_node *last) {
 
 // Looks only at the ends of the latest segments, which is where unsplit blocks show, and keeps this linear.
 bool snap_walk_check_opening(snap_walk *walk, uint32_t node, uint64_t request) {
-    const snap_node *nodes = walk->layout.nodes.at;
+    const snap_node *nodes = walk->space.nodes.at;
     uint64_t rounded = snap_round_request(&walk->settings, request);
     size_t found = 0,
            count = walk->survey->lacks_completions ? 0 : SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES);

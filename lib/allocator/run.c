@@ -1,0 +1,172 @@
+#include "allocator/run.h"
+
+static void use_recorded_card(snap_run *run) {
+    const snap_workload *workload = run->model.workload;
+    if (run->recorded_card && !run->follows)
+        run->model.card = run->recorded_ooms < workload->cards.count ? workload->cards.at[run->recorded_ooms]
+                                                                     : workload->last_card;
+}
+
+static bool same_settings(const snap_settings *a, const snap_settings *b) {
+    return strcmp(snap_settings_conf(a).text, snap_settings_conf(b).text) == 0;
+}
+
+bool snap_run_open(snap_run *run, const snap_workload *workload, const snap_scenario *scenario,
+                   snap_error *error) {
+    run->recorded_card = !scenario->capacity;
+    run->compares = run->follows =
+        run->recorded_card && same_settings(&scenario->settings, &workload->recorded);
+    run->model.workload = workload;
+    run->model.settings = scenario->settings;
+    run->model.settings.pad = workload->recorded.pad;
+    run->model.card = snap_card_of(scenario->capacity ? scenario->capacity : SNAP_UNLIMITED);
+    run->model.ties_by_age = workload->ties_by_age;
+    run->model.error = error;
+    use_recorded_card(run);
+    return snap_model_open(&run->model);
+}
+
+static void compare(snap_run *run, uint32_t piece) {
+    bool same = piece && snap_address_digest(run->model.pieces.at[piece].address) ==
+                             run->model.workload->addresses.at[run->allocations];
+    run->allocations++;
+    run->same_addresses += same;
+    if (!same && run->follows) {
+        run->follows = false;
+        use_recorded_card(run);
+    }
+}
+
+static inline uint32_t allocate(snap_run *run, uint32_t slot, uint32_t request) {
+    uint32_t piece = run->model.slots[slot] = snap_model_alloc(&run->model, request);
+    if (!piece) {
+        run->ooms++;
+        run->fails_anew = true;
+    }
+    if (run->compares)
+        compare(run, piece);
+    return piece;
+}
+
+static uint32_t restore(snap_run *run, snap_op op, const snap_incident *incident) {
+    snap_model *model = &run->model;
+    uint64_t size = model->workload->requests.at[incident->request].size;
+    uint32_t piece = model->slots[op.slot] =
+        run->follows ? snap_model_place(model, incident->address, size) : 0;
+    if (!piece && op.kind == SNAP_OP_RESTORE)
+        return allocate(run, op.slot, incident->request);
+    if (run->compares)
+        compare(run, piece);
+    return piece;
+}
+
+static uint32_t retry(snap_run *run, const snap_incident *incident) {
+    uint32_t piece = run->follows ? 0 : snap_model_alloc(&run->model, incident->request);
+    if (run->served)
+        run->served[run->recorded_ooms] = piece && !run->fails_anew;
+    run->ooms += !piece;
+    run->recorded_ooms++;
+    use_recorded_card(run);
+    return piece;
+}
+
+static void release(snap_run *run, const snap_incident *incident) {
+    if (run->follows && snap_model_release_at(&run->model, incident->address))
+        return;
+    if (incident->cause == SNAP_EMPTY_CACHE)
+        snap_model_empty_cache(&run->model);
+    else if (incident->cause == SNAP_POOL_DELETED)
+        snap_model_release_family(&run->model, incident->family);
+}
+
+static uint32_t step_rarely(snap_run *run, snap_op op) {
+    const snap_incident *incidents = run->model.workload->incidents.at;
+    switch (op.kind) {
+    case SNAP_OP_REQUEST:
+        if (run->model.slots[op.slot])
+            snap_model_defer(&run->model, op.slot);
+        return 0;
+    case SNAP_OP_RESTORE:
+    case SNAP_OP_PHANTOM: return restore(run, op, &incidents[op.index]);
+    case SNAP_OP_FAILED: return retry(run, &incidents[op.index]);
+    case SNAP_OP_RELEASE: release(run, &incidents[op.index]); return 0;
+    default: return 0;
+    }
+}
+
+static inline uint32_t step(snap_run *run, snap_op op) {
+    if (op.kind == SNAP_OP_ALLOC)
+        return allocate(run, op.slot, op.index);
+    if (op.kind != SNAP_OP_FREE && op.kind != SNAP_OP_COMPLETE)
+        return step_rarely(run, op);
+    uint32_t *piece = &run->model.slots[op.slot];
+    if (*piece)
+        snap_model_free(&run->model, *piece);
+    return *piece = 0;
+}
+
+uint32_t snap_run_step(snap_run *run, snap_op op) {
+    return step(run, op);
+}
+
+static bool run_all(snap_run *run) {
+    const snap_workload *workload = run->model.workload;
+    for (size_t i = 0; i < workload->ops.count && !run->model.failed && !(run->ooms && run->gives_up); i++) {
+        uint32_t piece = step(run, workload->ops.at[i]);
+        if (workload->ops.at[i].kind == SNAP_OP_FAILED && piece)
+            snap_model_free(&run->model, piece);
+    }
+    return !run->model.failed;
+}
+
+snap_prediction snap_run_prediction(const snap_run *run) {
+    const snap_model *model = &run->model;
+    const snap_card *card = run->follows ? &model->workload->last_card : &model->card;
+    return (snap_prediction){model->most_reserved, model->device_allocations, run->ooms,
+                             SNAP_MIN(card->capacity, card->fraction)};
+}
+
+bool snap_run_scenario(snap_run *run, const snap_workload *workload, const snap_scenario *scenario,
+                       snap_error *error) {
+    bool ok = snap_run_open(run, workload, scenario, error) && run_all(run);
+    snap_model_close(&run->model);
+    return ok;
+}
+
+bool snap_predict(const snap_workload *workload, const snap_scenario *scenario, snap_prediction *prediction,
+                  snap_error *error) {
+    snap_run run = {0};
+    bool ok = snap_run_scenario(&run, workload, scenario, error);
+    *prediction = snap_run_prediction(&run);
+    return ok;
+}
+
+bool snap_check_remedy(const snap_workload *workload, const snap_settings *settings, bool *served,
+                       snap_error *error) {
+    snap_run run = {0};
+    run.served = served;
+    return snap_run_scenario(&run, workload, &(snap_scenario){.settings = *settings}, error);
+}
+
+static bool measure_fidelity(const snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
+    snap_run run = {0};
+    bool ok = snap_run_scenario(&run, workload, &(snap_scenario){.settings = workload->recorded}, error);
+    *fidelity = (snap_fidelity){run.allocations, run.same_addresses, run.model.most_reserved};
+    return ok;
+}
+
+bool snap_workload_calibrate(snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
+    workload->ties_by_age = false;
+    if (!measure_fidelity(workload, fidelity, error))
+        return false;
+    if (fidelity->same_addresses == fidelity->allocations)
+        return true;
+    snap_fidelity by_age;
+    workload->ties_by_age = true;
+    if (!measure_fidelity(workload, &by_age, error))
+        return false;
+    workload->ties_by_age = by_age.same_addresses > fidelity->same_addresses;
+    if (workload->ties_by_age)
+        *fidelity = by_age;
+    return true;
+}

@@ -1,0 +1,32 @@
+// One run of a workload through the model.
+#ifndef SNAP_ALLOCATOR_RUN_H
+#define SNAP_ALLOCATOR_RUN_H
+
+#include "allocator/model.h"
+
+typedef struct snap_run {
+    snap_model model;
+    bool recorded_card; // it changes at each recorded OOM
+    // Under the recorded settings and card, the recorded releases and OOMs are taken as they came, which
+    // covers garbage collection and other processes too. That lasts while the addresses agree.
+    bool follows;
+    bool compares; // addresses
+    bool gives_up; // at the first OOM
+    bool *served;  // if set, for each recorded OOM: see snap_check_remedy
+
+    size_t allocations, same_addresses, recorded_ooms, ooms;
+    bool fails_anew; // a request failed that succeeded in the recording
+} snap_run;
+
+// Opens the model too. Close that even on failure.
+bool snap_run_open(snap_run *run, const snap_workload *workload, const snap_scenario *scenario,
+                   snap_error *error);
+// Opens it, does every op and closes it.
+bool snap_run_scenario(snap_run *run, const snap_workload *workload, const snap_scenario *scenario,
+                       snap_error *error);
+snap_prediction snap_run_prediction(const snap_run *run);
+
+// Does one op. Returns the block that it made, if any. That of a recorded OOM is the caller's to free.
+uint32_t snap_run_step(snap_run *run, snap_op op);
+
+#endif
