@@ -30,18 +30,20 @@ int snap_main(const snap_tool *tool, int argc, char **argv);
 
 // Input.
 
-// Opens a file with the shared options and prints its notices. The cli frees the input, after the output is
-// out. NULL on failure.
+// Opens a file with the shared options. Its notices are printed after the output, unless the tool fails. The
+// cli frees the input. NULL on failure.
 snap_input *snap_cli_input(snap_cli *cli, const char *path, snap_error *error);
 // The same into an empty input that the caller frees, even on failure: for one file after another.
 bool snap_cli_open(snap_cli *cli, snap_input *input, const char *path, snap_error *error);
 // Opens each of cli->files, up to `threads` at once (0: one per processor), hands it to `use` and frees it,
 // unless `keep` is set: then the cli frees them at the end. `use` runs in any thread, and must call nothing
-// here. Notices and errors are printed afterwards, in order of files. A file that fails sets the exit status
+// here. Errors are printed afterwards, in order of files. A file that fails sets the exit status
 // to 2 and doesn't stop the others; `failures` counts those.
 typedef bool snap_cli_use(void *context, size_t index, snap_input *input, snap_error *error);
 bool snap_cli_each(snap_cli *cli, size_t threads, bool keep, snap_cli_use *use, void *context,
                    size_t *failures, snap_error *error);
+// Queues the notices of an input that was opened in another way.
+void snap_cli_notices(snap_cli *cli, const snap_input *input);
 // For a tool with `own_input`: if it would wait for a terminal, prints the usage and fails.
 bool snap_cli_need_input(snap_cli *cli, snap_error *error);
 
@@ -81,8 +83,8 @@ SNAP_PRINTF(2, 3) void snap_cli_check_failed(snap_cli *cli, const char *format, 
 void snap_cli_report(snap_cli *cli, const snap_error *error);
 // Fails without a message, where snap_cli_report or snap_cli_each has printed the cause.
 bool snap_cli_give_up(snap_error *error);
-// Shows "WHAT 40%" once the tool has run for half a second, if standard error is a terminal. `total` is 0 if
-// unknown. Call it now and then, not for each event.
+// Shows "WHAT 40%" once the tool has run for half a second, if standard error is a terminal. With `total` 0,
+// `done` is shown as bytes. Call it now and then, not for each event.
 void snap_cli_progress(snap_cli *cli, const char *what, uint64_t done, uint64_t total);
 
 // Fails if more than one of these options of the tool's own was given: bit N stands for option N.

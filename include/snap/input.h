@@ -10,26 +10,24 @@
 #ifndef SNAP_INPUT_H
 #define SNAP_INPUT_H
 
+#include <snap/attribute.h>
 #include <snap/filter.h>
 #include <snap/load.h>
 
-// Zeroed options are the defaults. The strings must outlive the input.
+// Zeroed options are the defaults. What they point to must outlive the input.
 typedef struct snap_input_options {
     snap_load_options load;
     bool has_device; // else every device that holds memory or has events
     unsigned device;
     snap_filter filter;
-    const char *user_code, *rules, *step_mark; // see <snap/attribute.h>
+    const snap_rules *rules; // or NULL
 } snap_input_options;
 
 typedef struct snap_view {
     struct snap_input *input;
     const snap_device *device; // with the blocks that pass the filter; `whole` itself without one
     const snap_device *whole;  // it has the same event numbers and block ids
-
-    // The rest is private.
-    snap_device *filtered;
-    struct snap_attribution *attribution;
+    snap_device *filtered;     // private
 } snap_view;
 
 // A zeroed input is empty. An open one must not move.
@@ -37,10 +35,8 @@ typedef struct snap_input {
     snap_trace trace;
     const char *name;             // for messages: the path, or "standard input"
     SNAP_VECTOR(snap_view) views; // in order of device; none where the file holds no memory
-
-    // The rest is private.
-    snap_input_options options;
-    struct snap_input_state *state;
+    snap_attribution attribution; // of the whole devices; it works when it is asked
+    bool filtered_out;            // the filter left no block at all
 } snap_input;
 
 // NULL or "-" is standard input. The caller frees the input even on failure. Here and below, messages start
@@ -48,10 +44,6 @@ typedef struct snap_input {
 bool snap_input_open(snap_input *input, const char *path, const snap_input_options *options,
                      snap_error *error);
 void snap_input_free(snap_input *input);
-
-// Sites, categories and steps of view->whole, worked out on the first call and owned by the input. NULL on
-// failure.
-struct snap_attribution *snap_view_attribution(snap_view *view, snap_error *error);
 
 // A shallow copy of the trace that lists the views' devices, for snap_stream_write. Free only its devices.at.
 bool snap_input_chosen(const snap_input *input, snap_trace *chosen, snap_error *error);

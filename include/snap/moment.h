@@ -33,7 +33,7 @@ typedef struct snap_range {
 } snap_range;
 
 bool snap_parse_moment(snap_text text, snap_moment *moment, snap_error *error);
-// "FROM..TO".
+// "FROM..TO", where either may be left out, or one step or mark.
 bool snap_parse_range(snap_text text, snap_range *range, snap_error *error);
 
 // The event to give snap_cursor_advance. `metric` is the counter of a plain "peak". Unset is the end.

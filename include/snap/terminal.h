@@ -11,6 +11,8 @@ void snap_put_style(snap_sink *sink, bool colour, snap_style style);
 // Fills `fraction` of `width` columns with a bar, and the rest with spaces.
 void snap_put_bar(snap_sink *sink, double fraction, size_t width);
 void snap_put_spaces(snap_sink *sink, size_t count);
+// Like snap_put_escaped, but the characters in `kept` stay as they are.
+void snap_put_printable(snap_sink *sink, snap_text text, const char *kept);
 // The columns that escaped text takes.
 size_t snap_display_width(snap_text text);
 

@@ -3,7 +3,7 @@
 #ifndef SNAP_UNITS_H
 #define SNAP_UNITS_H
 
-#include <snap/intern.h>
+#include <snap/words.h>
 
 // "512", "64K", "1.5GiB", "2 GB", in any letter case. K, M, G, T and KiB to TiB are powers of 1024; kB to TB,
 // of 1000. A fraction of a byte is dropped.
@@ -36,8 +36,5 @@ snap_readable snap_readable_change(int64_t bytes);
 snap_readable snap_readable_count(uint64_t count);
 // "12.5%", for the fraction 0.125.
 snap_readable snap_readable_share(double fraction);
-
-// `text` without the white space around it.
-snap_text snap_text_trim(snap_text text);
 
 #endif

@@ -1,0 +1,37 @@
+#include <pthread.h>
+#include <snap/parallel.h>
+#include <snap/vector.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 256 };
+
+typedef struct jobs {
+    atomic_size_t next;
+    size_t count;
+    void (*work)(void *context, size_t index);
+    void *context;
+} jobs;
+
+static void *take_jobs(void *context) {
+    jobs *all = context;
+    for (size_t index; (index = atomic_fetch_add(&all->next, 1)) < all->count;)
+        all->work(all->context, index);
+    return NULL;
+}
+
+void snap_parallel(size_t count, size_t threads, void (*work)(void *context, size_t index), void *context) {
+    jobs all = {.count = count, .work = work, .context = context};
+    if (!threads) {
+        long processors = sysconf(_SC_NPROCESSORS_ONLN);
+        threads = (size_t)SNAP_MAX(processors, 1);
+    }
+    threads = SNAP_MIN(threads, SNAP_MIN(count, MAX_THREADS));
+    pthread_t helpers[MAX_THREADS];
+    size_t started = 0;
+    while (started + 1 < threads && pthread_create(&helpers[started], NULL, take_jobs, &all) == 0)
+        started++;
+    take_jobs(&all);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}

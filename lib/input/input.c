@@ -1,0 +1,127 @@
+#include "input/matcher.h"
+#include <snap/input.h>
+#include <snap/words.h>
+
+#define HOW_TO_RECORD                                                                                        \
+    "call torch.cuda.memory._record_memory_history() before the work, and dump before you stop it"
+
+static bool choose_devices(snap_input *input, const snap_input_options *options, snap_error *error) {
+    snap_names others = {{0}};
+    for (size_t i = 0; i < input->trace.devices.count; i++) {
+        const snap_device *device = input->trace.devices.at[i];
+        snap_view view = {.input = input, .device = device, .whole = device};
+        if (options->has_device && device->number != options->device)
+            snap_names_add(&others, snap_text_of(snap_name_device(device->number).text));
+        else if (!snap_push(&input->views, view, error))
+            return false;
+    }
+    return input->views.count || !options->has_device ||
+           snap_fail(error, "device %s holds no memory; devices that do: %s",
+                     snap_name_device(options->device).text, others.text[0] ? others.text : "none");
+}
+
+static bool filter_views(snap_input *input, snap_matcher *matcher, snap_error *error) {
+    for (size_t i = 0; i < input->views.count; i++) {
+        snap_view *view = &input->views.at[i];
+        view->device = view->filtered = snap_calloc(1, sizeof *view->filtered, error);
+        if (!view->filtered ||
+            !snap_matcher_select(matcher, &input->trace, view->whole, view->filtered, error))
+            return false;
+    }
+    input->filtered_out = input->views.count && !matcher->kept_any;
+    return true;
+}
+
+bool snap_input_open(snap_input *input, const char *path, const snap_input_options *options,
+                     snap_error *error) {
+    static const snap_rules default_rules;
+    input->name = path && strcmp(path, "-") != 0 ? path : "standard input";
+    input->attribution =
+        (snap_attribution){.trace = &input->trace, .rules = options->rules ? options->rules : &default_rules};
+    snap_matcher matcher;
+    bool done = snap_matcher_open(&matcher, &options->filter, &input->attribution, error) &&
+                snap_load(&input->trace, path, &options->load, error);
+    if (done && !(choose_devices(input, options, error) &&
+                  (!snap_filter_is_set(&options->filter) || filter_views(input, &matcher, error))))
+        done = snap_fail_at(error, "%s", input->name);
+    snap_matcher_close(&matcher);
+    return done;
+}
+
+void snap_input_free(snap_input *input) {
+    for (size_t i = 0; i < input->views.count; i++) {
+        if (input->views.at[i].filtered)
+            snap_device_free(input->views.at[i].filtered);
+        free(input->views.at[i].filtered);
+    }
+    free(input->views.at);
+    snap_attribution_free(&input->attribution);
+    snap_trace_free(&input->trace);
+    *input = (snap_input){0};
+}
+
+bool snap_input_chosen(const snap_input *input, snap_trace *chosen, snap_error *error) {
+    *chosen = input->trace;
+    memset(&chosen->devices, 0, sizeof chosen->devices);
+    for (size_t i = 0; i < input->views.count; i++) {
+        const snap_view *view = &input->views.at[i];
+        snap_device *device =
+            view->filtered ? view->filtered : snap_trace_find(&input->trace, view->whole->number);
+        if (!snap_push(&chosen->devices, device, error))
+            return false;
+    }
+    return true;
+}
+
+// These two fail with the doubt, after `consequence`.
+static bool is_trusted(const snap_view *view, const char *consequence, snap_error *error) {
+    const snap_device *device = view->whole;
+    snap_device_name name = snap_name_device(device->number);
+    if (device->quality == SNAP_STATE_ONLY)
+        return snap_fail(error,
+                         "%s: %sdevice %s is state-only: it has no history, so its figures are those at the "
+                         "dump; " HOW_TO_RECORD,
+                         view->input->name, consequence, name.text);
+    if (device->quality != SNAP_INCONSISTENT)
+        return true;
+    const char *reason = snap_string(&view->input->trace.dictionary, device->reason).at;
+    return snap_fail(error, "%s: %sdevice %s is inconsistent, so its figures can't be trusted%s%s",
+                     view->input->name, consequence, name.text, reason ? ": " : "", reason ? reason : "");
+}
+
+static bool has_devices(const snap_input *input, const char *consequence, snap_error *error) {
+    return input->views.count ||
+           snap_fail(error, "%s: %sno device holds memory or has a history; " HOW_TO_RECORD, input->name,
+                     consequence);
+}
+
+void snap_input_notices(const snap_input *input, void (*tell)(void *context, const char *message),
+                        void *context) {
+    snap_error notice;
+    if (input->trace.simulated) {
+        snap_error_set(&notice, 0, "%s: simulated, not recorded: %s", input->name,
+                       snap_string(&input->trace.dictionary, input->trace.simulated).at);
+        tell(context, notice.message);
+    }
+    if (!has_devices(input, "", &notice))
+        tell(context, notice.message);
+    for (size_t i = 0; i < input->views.count; i++)
+        if (!is_trusted(&input->views.at[i], "", &notice))
+            tell(context, notice.message);
+    if (input->filtered_out) {
+        snap_error_set(&notice, 0, "%s: no block passes the filters; snap-blocks lists those that it has",
+                       input->name);
+        tell(context, notice.message);
+    }
+}
+
+bool snap_view_checkable(const snap_view *view, snap_error *error) {
+    return is_trusted(view, "cannot check: ", error);
+}
+
+bool snap_input_checkable(const snap_input *input, snap_error *error) {
+    for (size_t i = 0; i < input->views.count; i++)
+        if (!snap_view_checkable(&input->views.at[i], error))
+            return false;
+    return has_devices(input, "cannot check: ", error);
+}
