@@ -23,6 +23,9 @@ typedef struct snap_input_options {
     const snap_rules *rules; // or NULL
 } snap_input_options;
 
+// "0", "cuda:0" or "host", in any letter case.
+bool snap_parse_typed_device(snap_text text, unsigned *device, snap_error *error);
+
 typedef struct snap_view {
     struct snap_input *input;
     const snap_device *device; // with the blocks that pass the filter; `whole` itself without one
@@ -44,6 +47,11 @@ typedef struct snap_input {
 bool snap_input_open(snap_input *input, const char *path, const snap_input_options *options,
                      snap_error *error);
 void snap_input_free(snap_input *input);
+
+static inline snap_attribution *snap_view_attribution(snap_view *view, snap_error *error) {
+    (void)error;
+    return &view->input->attribution;
+}
 
 // A shallow copy of the trace that lists the views' devices, for snap_stream_write. Free only its devices.at.
 bool snap_input_chosen(const snap_input *input, snap_trace *chosen, snap_error *error);

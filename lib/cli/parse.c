@@ -19,15 +19,6 @@ static bool parse_choices(const snap_option *option, snap_text list, snap_argume
     return true;
 }
 
-static bool parse_device(snap_text text, unsigned *device, snap_error *error) {
-    static const char prefix[] = "cuda:";
-    snap_text name = snap_text_trim(text);
-    if (name.size >= sizeof prefix && snap_text_is_word((snap_text){name.at, sizeof prefix - 1}, prefix))
-        name = (snap_text){name.at + sizeof prefix - 1, name.size - (sizeof prefix - 1)};
-    return snap_parse_device(name, device) ||
-           snap_fail(error, "'%s' is not a device; give one number, such as 0, or host", text.at);
-}
-
 static bool parse_value(const snap_option *option, snap_argument *argument, snap_error *error) {
     snap_text text = snap_text_of(argument->text);
     unsigned place = 0;
@@ -44,7 +35,7 @@ static bool parse_value(const snap_option *option, snap_argument *argument, snap
     case SNAP_OPTION_MOMENT: return snap_parse_moment(text, &argument->moment, error);
     case SNAP_OPTION_RANGE: return snap_parse_range(text, &argument->range, error);
     case SNAP_OPTION_CHOICE: done = snap_parse_choice(text, option->choices, &place, error); break;
-    case SNAP_OPTION_DEVICE: done = parse_device(text, &place, error); break;
+    case SNAP_OPTION_DEVICE: done = snap_parse_typed_device(text, &place, error); break;
     default:
         return (text.size || snap_fail(error, "the path is empty")) &&
                (!option->repeats || snap_push(&argument->all, argument->text, error));

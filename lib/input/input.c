@@ -5,6 +5,18 @@
 #define HOW_TO_RECORD                                                                                        \
     "call torch.cuda.memory._record_memory_history() before the work, and dump before you stop it"
 
+bool snap_parse_typed_device(snap_text text, unsigned *device, snap_error *error) {
+    static const char prefix[] = "cuda:";
+    size_t size = sizeof prefix - 1;
+    snap_text name = snap_text_trim(text);
+    if (name.size > size && snap_text_is_word((snap_text){name.at, size}, prefix))
+        name = (snap_text){name.at + size, name.size - size};
+    *device = SNAP_HOST;
+    return snap_text_is_word(name, "host") || snap_parse_device(name, device) ||
+           snap_fail(error, "'%.*s' is not a device; give one number, such as 0, or host",
+                     (int)SNAP_MIN(text.size, 60), text.at);
+}
+
 static bool choose_devices(snap_input *input, const snap_input_options *options, snap_error *error) {
     snap_names others = {{0}};
     for (size_t i = 0; i < input->trace.devices.count; i++) {
