@@ -20,5 +20,7 @@ void snap_spool_free(snap_spool *spool);
 
 // $TMPDIR, else /tmp.
 const char *snap_temporary_folder(void);
+// An unlinked file there, for the caller to close.
+bool snap_open_temporary(int *descriptor, snap_error *error);
 
 #endif

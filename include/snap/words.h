@@ -6,6 +6,8 @@
 
 // `text` without the white space around it.
 snap_text snap_text_trim(snap_text text);
+// At most `limit` bytes, in whole characters.
+snap_text snap_text_start(snap_text text, size_t limit);
 // Whether `text` is this word, in any letter case.
 bool snap_text_is_word(snap_text text, const char *word);
 // Takes the first item off "a, b", trimmed. The list is absent after the last.

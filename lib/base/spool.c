@@ -19,16 +19,20 @@ static bool spool_failed(snap_error *error, int code) {
                      snap_temporary_folder(), strerror(code));
 }
 
+bool snap_open_temporary(int *descriptor, snap_error *error) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/snap-XXXXXX", snap_temporary_folder());
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor < 0)
+        return spool_failed(error, errno);
+    unlink(path);
+    return true;
+}
+
 static bool spill(snap_spool *spool, snap_error *error) {
-    if (!spool->spilled) {
-        char path[PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s/snap-XXXXXX", snap_temporary_folder());
-        spool->descriptor = mkostemp(path, O_CLOEXEC);
-        if (spool->descriptor < 0)
-            return spool_failed(error, errno);
-        unlink(path);
-        spool->spilled = true;
-    }
+    if (!spool->spilled && !snap_open_temporary(&spool->descriptor, error))
+        return false;
+    spool->spilled = true;
     // Whole, aligned pieces are the cheapest for the page cache.
     size_t size = spool->latest.count / MEMORY_LIMIT * MEMORY_LIMIT;
     int code = snap_write_all(spool->descriptor, spool->latest.at, size);

@@ -23,6 +23,14 @@ snap_text snap_text_trim(snap_text text) {
     return text;
 }
 
+snap_text snap_text_start(snap_text text, size_t limit) {
+    if (text.size <= limit)
+        return text;
+    for (int i = 0; i < 3 && limit && (text.at[limit] & 0xc0) == 0x80; i++)
+        limit--;
+    return (snap_text){text.at, limit};
+}
+
 bool snap_text_is_word(snap_text text, const char *word) {
     return text.at && text.size == strlen(word) && strncasecmp(text.at, word, text.size) == 0;
 }
