@@ -4,7 +4,15 @@ import globals from "globals";
 
 export default [
     js.configs.recommended,
-    { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-shadow": "error" } },
+    {
+        rules: {
+            eqeqeq: "error",
+            "no-var": "error",
+            "prefer-const": "error",
+            "no-shadow": "error",
+            "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+        },
+    },
     { files: ["lib/**/*.js"], languageOptions: { globals: globals.browser } },
     { files: ["tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,0 +1,116 @@
+// All that the user has chosen. It lives in the URL's fragment too, so that a link opens the same view.
+
+// What belongs to one device. NaN is unset.
+const DEVICE_STATE = {
+    from: NaN, // the events in view
+    to: NaN,
+    low: NaN, // the bytes in view
+    high: NaN,
+    at: NaN, // the cursor
+    since: NaN, // the selected range
+    until: NaN,
+    block: NaN,
+};
+
+const FIRST_STATE = {
+    view: "",
+    file: 0,
+    device: "",
+    ...DEVICE_STATE,
+    colour: "site",
+    search: "",
+    regex: false,
+    panel: "sites",
+    tall: false,
+    sort: "-bytes",
+    frames: "cleaned",
+    theme: "",
+};
+/** @typedef {typeof FIRST_STATE} State */
+
+/** @type {State} */
+export const state = { ...FIRST_STATE };
+
+const pending = { render: () => {}, frame: 0, save: 0 };
+
+function readFragment() {
+    const given = new URLSearchParams(location.hash.slice(1));
+    for (const [name, first] of Object.entries(FIRST_STATE)) {
+        const text = given.get(name);
+        const value =
+            typeof first === "number"
+                ? parseFloat(text ?? "")
+                : typeof first === "boolean"
+                  ? text === "true"
+                  : text;
+        Object.assign(state, { [name]: text === null ? first : value });
+    }
+}
+
+function writeFragment() {
+    const changed = Object.entries(state)
+        .filter(([name, value]) => !Object.is(value, FIRST_STATE[/** @type {keyof State} */ (name)]))
+        .map(([name, value]) => [name, String(typeof value === "number" ? +value.toFixed(2) : value)]);
+    history.replaceState(null, "", `#${new URLSearchParams(changed)}`);
+}
+
+/** Renders once, however often this is called before the next frame. */
+export function redraw() {
+    pending.frame ||= requestAnimationFrame(() => {
+        pending.frame = 0;
+        pending.render();
+    });
+}
+
+/** @param {Partial<State>} changes */
+export function update(changes) {
+    if (changes.view && changes.view !== state.view) {
+        // The Back button returns to the view that was left.
+        writeFragment();
+        history.pushState(null, "");
+    }
+    Object.assign(state, changes);
+    redraw();
+    // Browsers limit how often the URL may change.
+    clearTimeout(pending.save);
+    pending.save = setTimeout(writeFragment, 150);
+}
+
+/**
+ * @param {number} file
+ * @param {string} device
+ * @param {Partial<State>} changes
+ */
+export function openDevice(file, device, changes) {
+    update({ ...DEVICE_STATE, file, device, ...changes });
+}
+
+/** @param {() => void} render Called now, and after each change. */
+export function watchState(render) {
+    pending.render = render;
+    addEventListener("resize", redraw);
+    addEventListener("popstate", () => {
+        readFragment();
+        redraw();
+    });
+    readFragment();
+    render();
+}
+
+/**
+ * Wraps a function so that it runs only when its arguments differ from the last call's.
+ * @template {unknown[]} Inputs
+ * @template Result
+ * @param {(...inputs: Inputs) => Result} compute
+ * @returns {(...inputs: Inputs) => Result}
+ */
+export function remember(compute) {
+    /** @type {{ inputs: Inputs, result: Result } | undefined} */
+    let last;
+    return (...inputs) => {
+        if (!last || last.inputs.some((input, at) => !Object.is(input, inputs[at]))) {
+            last = { inputs, result: compute(...inputs) };
+        }
+        return last.result;
+    };
+}
