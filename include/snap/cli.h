@@ -5,8 +5,7 @@
 
 #include <snap/option.h>
 #include <snap/stream.h>
-
-#define SNAP_VERSION "0.1.0"
+#include <snap/version.h>
 
 enum { SNAP_EXIT_DONE, SNAP_EXIT_CHECK_FAILED, SNAP_EXIT_ERROR };
 

@@ -17,6 +17,7 @@
 // Zeroed options are the defaults. What they point to must outlive the input.
 typedef struct snap_input_options {
     snap_load_options load;
+    bool cache;      // load through <snap/cache.h>
     bool has_device; // else every device that holds memory or has events
     unsigned device;
     snap_filter filter;
@@ -40,6 +41,7 @@ typedef struct snap_input {
     SNAP_VECTOR(snap_view) views; // in order of device; none where the file holds no memory
     snap_attribution attribution; // of the whole devices; it works when it is asked
     bool filtered_out;            // the filter left no block at all
+    snap_error cache_trouble;     // its message says why the cache couldn't keep the input, or is empty
 } snap_input;
 
 // NULL or "-" is standard input. The caller frees the input even on failure. Here and below, messages start

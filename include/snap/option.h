@@ -55,7 +55,7 @@ typedef struct snap_argument {
 
 // Options that tools share. One of a tool's own with the same name takes a shared one's place.
 enum {
-    SNAP_WITH_INPUT = 1,       // --pad
+    SNAP_WITH_INPUT = 1,       // --pad, --cache
     SNAP_WITH_DEVICE = 2,      // -d
     SNAP_WITH_ATTRIBUTION = 4, // --user-code, --rules, --step-mark
     SNAP_WITH_FILTERS = 8,     // --stream, --pool, --min-size, --max-size, --grep, --exclude, --site, ...

@@ -1,4 +1,5 @@
 #include "input/matcher.h"
+#include <snap/cache.h>
 #include <snap/input.h>
 #include <snap/words.h>
 
@@ -51,8 +52,10 @@ bool snap_input_open(snap_input *input, const char *path, const snap_input_optio
     input->attribution =
         (snap_attribution){.trace = &input->trace, .rules = options->rules ? options->rules : &default_rules};
     snap_matcher matcher;
-    bool done = snap_matcher_open(&matcher, &options->filter, &input->attribution, error) &&
-                snap_load(&input->trace, path, &options->load, error);
+    bool done =
+        snap_matcher_open(&matcher, &options->filter, &input->attribution, error) &&
+        (options->cache ? snap_load_cached(&input->trace, path, &options->load, &input->cache_trouble, error)
+                        : snap_load(&input->trace, path, &options->load, error));
     if (done && !(choose_devices(input, options, error) &&
                   (!snap_filter_is_set(&options->filter) || filter_views(input, &matcher, error))))
         done = snap_fail_at(error, "%s", input->name);
@@ -120,6 +123,10 @@ void snap_input_notices(const snap_input *input, void (*tell)(void *context, con
     for (size_t i = 0; i < input->views.count; i++)
         if (!is_trusted(&input->views.at[i], "", &notice))
             tell(context, notice.message);
+    if (*input->cache_trouble.message) {
+        snap_error_set(&notice, 0, "%s: not cached: %s", input->name, input->cache_trouble.message);
+        tell(context, notice.message);
+    }
     if (input->filtered_out) {
         snap_error_set(&notice, 0, "%s: no block passes the filters; snap-blocks lists those that it has",
                        input->name);
