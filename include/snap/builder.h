@@ -51,6 +51,9 @@ typedef struct snap_selection {
     bool (*keeps_block)(void *context, const snap_block *block);
     bool (*keeps_event)(void *context, const snap_event *event);
     void *context;
+    // Each may be NULL. They change the part's copies, in anything but addresses, actions and order.
+    void (*edit_state)(void *context, snap_state *opening);
+    void (*edit_event)(void *context, snap_event *event);
 } snap_selection;
 
 // Builds `part`, which starts zeroed, with the event numbers, block ids and quality of `whole`.

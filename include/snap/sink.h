@@ -16,6 +16,8 @@ typedef struct snap_sink {
 bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error);
 // Writes to a descriptor that stays the caller's. `name` is for messages.
 bool snap_sink_attach(snap_sink *sink, int descriptor, const char *name, snap_error *error);
+// The path of the file that commit will name, for a library that must write it itself. NULL for other sinks.
+const char *snap_sink_draft(const snap_sink *sink);
 bool snap_sink_is_terminal(const snap_sink *sink);
 // Reports the first failure so far, if any. A closed pipe has the code EPIPE.
 bool snap_sink_check(const snap_sink *sink, snap_error *error);
@@ -58,6 +60,8 @@ static inline void snap_put_text(snap_sink *sink, snap_text text) {
 
 void snap_put_unsigned(snap_sink *sink, uint64_t number);
 void snap_put_signed(snap_sink *sink, int64_t number);
+// In the fewest digits that read back the same, and never as an integer.
+void snap_put_real(snap_sink *sink, double number);
 // "0x7f00".
 void snap_put_hex(snap_sink *sink, uint64_t number);
 // Too slow for once per event.

@@ -1,6 +1,7 @@
 #include <snap/raw.h>
 #include <snap/replay.h>
 
+#include "allocator/notes.h"
 #include "allocator/reorder.h"
 #include "allocator/resolve.h"
 
@@ -120,5 +121,5 @@ bool snap_replay(snap_trace *trace, const snap_replay_options *options, snap_err
             return false;
     keep_used_devices(trace);
     trace->replayed = true;
-    return true;
+    return snap_apply_notes(trace, error);
 }

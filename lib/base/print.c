@@ -15,6 +15,18 @@ void snap_put_signed(snap_sink *sink, int64_t number) {
     snap_put_unsigned(sink, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
+void snap_put_real(snap_sink *sink, double number) {
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        (void)snprintf(digits, sizeof digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    snap_put_string(sink, digits);
+    if (!strpbrk(digits, ".en"))
+        snap_put_string(sink, ".0");
+}
+
 void snap_put_hex(snap_sink *sink, uint64_t number) {
     if (!snap_sink_reserve(sink, SNAP_LONGEST_NUMBER))
         return;

@@ -67,6 +67,10 @@ bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error) {
     return true;
 }
 
+const char *snap_sink_draft(const snap_sink *sink) {
+    return sink->file && sink->file->temporary[0] ? sink->file->temporary : NULL;
+}
+
 bool snap_sink_is_terminal(const snap_sink *sink) {
     return sink->file && isatty(sink->file->descriptor);
 }

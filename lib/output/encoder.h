@@ -2,9 +2,9 @@
 #ifndef SNAP_OUTPUT_ENCODER_H
 #define SNAP_OUTPUT_ENCODER_H
 
-#include <snap/sink.h>
+#include <snap/dictionary.h>
 
-enum { SNAP_ENCODER_MAX_DEPTH = 256 };
+enum { SNAP_ENCODER_MAX_DEPTH = SNAP_MAX_EXTRAS_NESTING + 16 }; // with the snapshot's own containers
 
 // How to write a value again. It starts zeroed, and has a size once the value was written.
 typedef struct snap_shared {

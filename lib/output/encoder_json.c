@@ -1,10 +1,8 @@
 // JSON, as Python's json.dump would map the values: a tuple is an array, and a key is always quoted.
 #include "output/encoder.h"
 #include <errno.h>
-#include <float.h>
 #include <math.h>
 #include <snap/escape.h>
-#include <stdio.h>
 
 // A shared value goes to the pieces first, and is copied from there.
 static snap_sink *output(snap_encoder *encoder) {
@@ -39,37 +37,41 @@ static void put_text(snap_encoder *encoder, snap_text text) {
     snap_put_json_string(begin_value(encoder), text);
 }
 
-static void put_word(snap_encoder *encoder, const char *word) {
-    if (snap_encoder_wants_key(encoder))
-        put_text(encoder, snap_text_of(word));
-    else
-        snap_put_string(begin_value(encoder), word);
+// What isn't text needs quotes to be a key.
+static snap_sink *begin_scalar(snap_encoder *encoder) {
+    bool is_key = snap_encoder_wants_key(encoder);
+    snap_sink *sink = begin_value(encoder);
+    if (is_key)
+        snap_put_char(sink, '"');
+    return sink;
+}
+
+static void end_scalar(snap_encoder *encoder) {
+    const snap_encoder_level *level = &encoder->levels[encoder->depth];
+    if (level->bracket == '{' && level->items % 2)
+        snap_put_char(output(encoder), '"');
 }
 
 static void put_integer(snap_encoder *encoder, uint64_t bits, bool negative) {
-    bool quoted = snap_encoder_wants_key(encoder);
-    snap_sink *sink = begin_value(encoder);
-    if (quoted)
-        snap_put_char(sink, '"');
     if (negative)
-        snap_put_signed(sink, (int64_t)bits);
+        snap_put_signed(begin_scalar(encoder), (int64_t)bits);
     else
-        snap_put_unsigned(sink, bits);
-    if (quoted)
-        snap_put_char(sink, '"');
+        snap_put_unsigned(begin_scalar(encoder), bits);
+    end_scalar(encoder);
 }
 
-// In the fewest digits that read back as the same number, and never as an integer.
+static void put_word(snap_encoder *encoder, const char *word) {
+    snap_put_string(begin_scalar(encoder), word);
+    end_scalar(encoder);
+}
+
 static void put_real(snap_encoder *encoder, double number) {
-    char word[40] = "null";
-    for (int digits = DBL_DIG; isfinite(number) && digits <= DBL_DECIMAL_DIG; digits++) {
-        int length = snprintf(word, sizeof word, "%.*g", digits, number);
-        if (!strpbrk(word, ".e"))
-            memcpy(word + length, ".0", sizeof ".0");
-        if (strtod(word, NULL) == number)
-            break;
+    if (!isfinite(number)) {
+        put_word(encoder, "null");
+        return;
     }
-    put_word(encoder, word);
+    snap_put_real(begin_scalar(encoder), number);
+    end_scalar(encoder);
 }
 
 static void put_truth(snap_encoder *encoder, bool truth) {

@@ -1,29 +1,8 @@
 // Pickle protocol 4, in the opcodes that PyTorch's browser viewer knows.
 #include "base/bytes.h"
 #include "output/encoder.h"
+#include "pickle/opcodes.h"
 #include <snap/escape.h>
-
-enum {
-    MARK = '(',
-    EMPTY_LIST = ']',
-    EMPTY_DICT = '}',
-    APPENDS = 'e',
-    SETITEMS = 'u',
-    TUPLE = 't',
-    BININT = 'J',
-    BININT1 = 'K',
-    BININT2 = 'M',
-    LONG1 = 0x8a,
-    BINFLOAT = 'G',
-    NONE = 'N',
-    NEWTRUE = 0x88,
-    NEWFALSE = 0x89,
-    BINUNICODE = 'X',
-    SHORT_BINUNICODE = 0x8c,
-    MEMOIZE = 0x94,
-    BINGET = 'h',
-    LONG_BINGET = 'j',
-};
 
 // The viewer passes a batch as the arguments of one call, which browsers limit.
 enum { BATCH = 1000 };
@@ -41,7 +20,7 @@ SNAP_INLINE void put(snap_sink *sink, unsigned opcode, uint64_t argument, unsign
 SNAP_INLINE void begin_value(snap_encoder *encoder) {
     snap_encoder_level *level = &encoder->levels[encoder->depth];
     if (SNAP_UNLIKELY(level->items++ == BATCH) && level->bracket == '[') {
-        put(encoder->sink, APPENDS, MARK, 1);
+        put(encoder->sink, OP_APPENDS, OP_MARK, 1);
         level->items = 1;
     }
 }
@@ -50,14 +29,14 @@ static void open_container(snap_encoder *encoder, char bracket) {
     begin_value(encoder);
     encoder->levels[++encoder->depth] = (snap_encoder_level){bracket, 0};
     if (bracket == '(')
-        put(encoder->sink, MARK, 0, 0);
+        put(encoder->sink, OP_MARK, 0, 0);
     else
-        put(encoder->sink, bracket == '[' ? EMPTY_LIST : EMPTY_DICT, MARK, 1);
+        put(encoder->sink, bracket == '[' ? OP_EMPTY_LIST : OP_EMPTY_DICT, OP_MARK, 1);
 }
 
 static void close_container(snap_encoder *encoder) {
     char bracket = encoder->levels[encoder->depth--].bracket;
-    put(encoder->sink, bracket == '{' ? SETITEMS : bracket == '[' ? APPENDS : TUPLE, 0, 0);
+    put(encoder->sink, bracket == '{' ? OP_SETITEMS : bracket == '[' ? OP_APPENDS : OP_TUPLE, 0, 0);
 }
 
 // The length of the first character if pickle.load takes it, as it takes UTF-8 and lone surrogates; else 0.
@@ -86,7 +65,7 @@ static size_t repair(snap_text text, snap_sink *sink) {
 static void put_text(snap_encoder *encoder, snap_text text) {
     size_t size = repair(text, NULL);
     begin_value(encoder);
-    put(encoder->sink, size < 256 ? SHORT_BINUNICODE : BINUNICODE, size, size < 256 ? 1 : 4);
+    put(encoder->sink, size < 256 ? OP_SHORT_BINUNICODE : OP_BINUNICODE, size, size < 256 ? 1 : 4);
     if (size == text.size)
         snap_put_text(encoder->sink, text);
     else
@@ -98,12 +77,12 @@ static void put_integer(snap_encoder *encoder, uint64_t bits, bool negative) {
     uint64_t magnitude = negative ? ~bits : bits;
     begin_value(encoder);
     if (bits < 1 << 16) {
-        put(sink, bits < 256 ? BININT1 : BININT2, bits, bits < 256 ? 1 : 2);
+        put(sink, bits < 256 ? OP_BININT1 : OP_BININT2, bits, bits < 256 ? 1 : 2);
     } else if (magnitude <= INT32_MAX) {
-        put(sink, BININT, bits, 4);
+        put(sink, OP_BININT, bits, 4);
     } else {
         unsigned size = (64 - (unsigned)__builtin_clzll(magnitude)) / 8 + 1; // with the sign bit
-        put(sink, LONG1, 0, 0);
+        put(sink, OP_LONG1, 0, 0);
         put(sink, size, bits, SNAP_MIN(size, 8));
         if (size > 8)
             put(sink, 0, 0, 0);
@@ -112,17 +91,17 @@ static void put_integer(snap_encoder *encoder, uint64_t bits, bool negative) {
 
 static void put_real(snap_encoder *encoder, double number) {
     begin_value(encoder);
-    put(encoder->sink, BINFLOAT, __builtin_bswap64(snap_load64(&number)), sizeof number);
+    put(encoder->sink, OP_BINFLOAT, __builtin_bswap64(snap_load64(&number)), sizeof number);
 }
 
 static void put_truth(snap_encoder *encoder, bool truth) {
     begin_value(encoder);
-    put(encoder->sink, truth ? NEWTRUE : NEWFALSE, 0, 0);
+    put(encoder->sink, truth ? OP_NEWTRUE : OP_NEWFALSE, 0, 0);
 }
 
 static void put_none(snap_encoder *encoder) {
     begin_value(encoder);
-    put(encoder->sink, NONE, 0, 0);
+    put(encoder->sink, OP_NONE, 0, 0);
 }
 
 static void begin_shared(snap_encoder *encoder, snap_shared *shared) {
@@ -131,14 +110,14 @@ static void begin_shared(snap_encoder *encoder, snap_shared *shared) {
 }
 
 static void end_shared(snap_encoder *encoder, snap_shared *shared) {
-    put(encoder->sink, MEMOIZE, 0, 0);
+    put(encoder->sink, OP_MEMOIZE, 0, 0);
     *shared = (snap_shared){encoder->memo_size, encoder->memo_size < 256 ? 1 : 4};
     encoder->memo_size++;
 }
 
 static void repeat(snap_encoder *encoder, const snap_shared *shared) {
     begin_value(encoder);
-    put(encoder->sink, shared->size == 1 ? BINGET : LONG_BINGET, shared->at, (unsigned)shared->size);
+    put(encoder->sink, shared->size == 1 ? OP_BINGET : OP_LONG_BINGET, shared->at, (unsigned)shared->size);
 }
 
 const snap_syntax snap_pickle_syntax = {

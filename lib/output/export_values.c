@@ -1,9 +1,6 @@
 #include "output/export_values.h"
 #include "output/strip_paths.h"
 
-// The snapshot's own containers hold the extras, and need some of the encoder's depth.
-enum { MAX_NESTING = SNAP_ENCODER_MAX_DEPTH - 16 };
-
 bool snap_exporter_open(snap_exporter *exporter, const snap_syntax *syntax, const snap_dictionary *dictionary,
                         snap_sink *sink, snap_error *error) {
     size_t strings = dictionary->strings.items.count + 1, frames = dictionary->frames.items.count + 1;
@@ -75,8 +72,6 @@ static void export_scalar(snap_exporter *exporter, snap_id id, snap_token token)
 }
 
 static bool open_container(snap_exporter *exporter, char bracket) {
-    if (exporter->encoder.depth >= MAX_NESTING)
-        return snap_fail(exporter->error, "a value is nested over %d deep, which is the limit", MAX_NESTING);
     if (!exporter->encoder.syntax->any_keys && snap_encoder_wants_key(&exporter->encoder))
         return snap_fail(exporter->error,
                          "a dict has a tuple as a key, which JSON can't hold; use -f pickle");

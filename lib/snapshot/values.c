@@ -76,19 +76,6 @@ bool snap_schema_number(const snap_schema *schema, snap_key key, snap_value valu
     return snap_schema_wrong_type(what, "a whole number from 0 to 2^64", error);
 }
 
-static void put_float(snap_sink *text, double number) {
-    // The fewest digits that read back the same.
-    char digits[32];
-    for (int precision = 15; precision <= 17; precision++) {
-        (void)snprintf(digits, sizeof digits, "%.*g", precision, number);
-        if (strtod(digits, NULL) == number)
-            break;
-    }
-    snap_put_string(text, digits);
-    if (!strpbrk(digits, ".en"))
-        snap_put_string(text, ".0");
-}
-
 // The token that starts a value.
 static snap_id make_token(snap_schema *schema, snap_value value, snap_error *error) {
     const snap_pickle *pickle = schema->pickle;
@@ -104,7 +91,7 @@ static snap_id make_token(snap_schema *schema, snap_value value, snap_error *err
         break;
     case SNAP_VALUE_FLOAT:
         snap_put_string(&token, "f:");
-        put_float(&token, snap_value_float(pickle, value));
+        snap_put_real(&token, snap_value_float(pickle, value));
         break;
     case SNAP_VALUE_STRING: snap_put_string(&token, "s:"); break;
     case SNAP_VALUE_BIGINT:

@@ -33,6 +33,8 @@ static bool open_part(selector *self, snap_device *part) {
     snap_state_sort(state);
     for (size_t i = 0; i < state->blocks.count; i++)
         self->slots.at[state->blocks.at[i].died] = (uint32_t)i + FIRST_SLOT;
+    if (self->selection->edit_state)
+        self->selection->edit_state(self->selection->context, state);
     const snap_device *whole = cursor->device;
     int64_t after = SNAP_MAX(SNAP_MIN(self->selection->after, whole->last.event), cursor->number);
     snap_builder_open(&self->builder, part, after, cursor->error);
@@ -59,19 +61,22 @@ static void copy_event(selector *self, bool moved_reserved) {
     const snap_cursor *cursor = self->cursor;
     const snap_block *block = cursor->block;
     snap_builder *builder = &self->builder;
+    snap_event event = cursor->event;
+    if (self->selection->edit_event)
+        self->selection->edit_event(self->selection->context, &event);
     builder->number = cursor->number;
     if (self->selection->keeps_event || cursor->device->quality == SNAP_INCONSISTENT)
         snap_builder_expect(builder, self->counters);
     if (block && block->born == cursor->number) {
         builder->next_id = block->id;
-        self->slots.at[cursor->slot] = snap_builder_alloc(builder, &cursor->event) + FIRST_SLOT;
+        self->slots.at[cursor->slot] = snap_builder_alloc(builder, &event) + FIRST_SLOT;
     } else if (block && self->slots.at[cursor->slot] >= FIRST_SLOT) {
-        snap_builder_free(builder, &cursor->event, self->slots.at[cursor->slot] - FIRST_SLOT,
+        snap_builder_free(builder, &event, self->slots.at[cursor->slot] - FIRST_SLOT,
                           block->state == SNAP_BLOCK_FREE);
     } else if (moved_reserved) {
-        snap_builder_event(builder, &cursor->event);
+        snap_builder_event(builder, &event);
     } else {
-        snap_builder_idle(builder, &cursor->event);
+        snap_builder_idle(builder, &event);
     }
 }
 

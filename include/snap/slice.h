@@ -1,0 +1,17 @@
+// Windows of a replayed trace that stand alone: each has its own opening state, and only the strings, frames
+// and stacks that it uses. It keeps the event numbers, block ids, times and quality of the whole.
+#ifndef SNAP_SLICE_H
+#define SNAP_SLICE_H
+
+#include <snap/moment.h>
+
+typedef struct snap_slicer snap_slicer;
+
+// `whole` may be a shallow copy of a trace, and must outlive the slicer. NULL on failure.
+snap_slicer *snap_slicer_new(snap_trace *whole, snap_error *error);
+// Fills an empty trace, which the caller frees even on failure. There is a window for each device of the
+// whole, and none may start before the end of its window in the cut before. No cut follows the `last`.
+bool snap_slicer_cut(snap_slicer *slicer, const snap_window *windows, bool last, snap_trace *part);
+void snap_slicer_free(snap_slicer *slicer);
+
+#endif
