@@ -12,10 +12,10 @@ enum { BUFFER_SIZE = 128 << 10, PIPE_SIZE = 1 << 20 };
 
 struct snap_sink_file {
     int descriptor;
-    bool owned;
+    bool owned, unnamed;
     char name[PATH_MAX];           // for messages
     char target[PATH_MAX];         // links resolved
-    char temporary[PATH_MAX + 48]; // empty where the descriptor is the target itself
+    char temporary[PATH_MAX + 48]; // empty while there is no such file
 };
 
 bool snap_sink_attach(snap_sink *sink, int descriptor, const char *name, snap_error *error) {
@@ -31,16 +31,37 @@ bool snap_sink_attach(snap_sink *sink, int descriptor, const char *name, snap_er
     return true;
 }
 
-static int open_beside_target(struct snap_sink_file *file) {
-    const char *slash = strrchr(file->target, '/');
-    int folder = slash ? (int)(slash + 1 - file->target) : 0;
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+// Gives the file a temporary name beside its target: a new file, or the open one if that has no name yet.
+static bool name_temporary(struct snap_sink_file *file) {
+    char opened[32];
+    (void)snprintf(opened, sizeof opened, "/proc/self/fd/%d", file->descriptor);
     for (unsigned attempt = 0;; attempt++) {
-        (void)snprintf(file->temporary, sizeof file->temporary, "%.*s.snap-%ld-%u.tmp", folder, file->target,
-                       (long)getpid(), attempt);
-        int descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
+        (void)snprintf(file->temporary, sizeof file->temporary, "%.*s.snap-%ld-%u.tmp",
+                       folder_length(file->target), file->target, (long)getpid(), attempt);
+        if (file->unnamed ? linkat(AT_FDCWD, opened, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0
+                          : (file->descriptor =
+                                 open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0)
+            return true;
+        file->temporary[0] = '\0';
+        if (errno != EEXIST)
+            return false;
     }
+}
+
+static bool open_beside_target(struct snap_sink_file *file) {
+#ifdef O_TMPFILE
+    // A tool that is killed then leaves nothing at all. NFS, for one, has no such files.
+    char folder[PATH_MAX + 1];
+    (void)snprintf(folder, sizeof folder, "%.*s.", folder_length(file->target), file->target);
+    file->unnamed = access("/proc/self/fd", X_OK) == 0 &&
+                    (file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)) >= 0;
+#endif
+    return file->unnamed || name_temporary(file);
 }
 
 bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error) {
@@ -54,10 +75,9 @@ bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error) {
     if (!exists || !realpath(path, file->target))
         memcpy(file->target, file->name, sizeof file->target);
     bool special = exists && !S_ISREG(old.st_mode);
-    file->descriptor = special ? open(path, O_WRONLY | O_CLOEXEC) : open_beside_target(file);
-    if (file->descriptor < 0) {
-        snap_error_set(error, errno, "%s: cannot write", path);
-        file->temporary[0] = '\0';
+    if (special ? (file->descriptor = open(path, O_WRONLY | O_CLOEXEC)) < 0 : !open_beside_target(file)) {
+        sink->failure = errno;
+        snap_sink_check(sink, error);
         snap_sink_free(sink);
         return false;
     }
@@ -106,6 +126,8 @@ bool snap_sink_flush(snap_sink *sink, snap_error *error) {
 bool snap_sink_commit(snap_sink *sink, snap_error *error) {
     drain(sink);
     struct snap_sink_file *file = sink->file;
+    if (!sink->failure && file && file->owned && file->unnamed && !name_temporary(file))
+        sink->failure = errno;
     if (!sink->failure && file && file->owned) {
         file->owned = false;
         if (close(file->descriptor) != 0 ||
