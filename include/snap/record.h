@@ -70,12 +70,14 @@ enum {
 // have no field; and `trailing` is a string of the text fields that a later release added, to be passed on.
 
 typedef struct snap_event {
-    uint64_t address, size, stream;
+    uint64_t address, size;
     uint64_t time; // microseconds
-    uint64_t device_free;
+    uint64_t stream, device_free;
+    snap_id extras, name;
+    snap_id trailing;
+    snap_id pool;        // replayed; on block and segment events
     uint64_t block_size; // replayed; 0 where there is no block
-    snap_id stack, extras, name, trailing;
-    snap_id pool; // replayed; on block and segment events
+    snap_id stack;
     uint8_t action, flags;
 } snap_event;
 

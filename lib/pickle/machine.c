@@ -106,7 +106,7 @@ static bool pop_into_container(snap_pickle *pickle, snap_value_kind kind, size_t
            snap_make_container(pickle, kind, items, &value, error) && push(pickle, value, error);
 }
 
-static bool add_items(snap_node *node, snap_value_kind kind, snap_values items, snap_error *error) {
+static bool add_items(snap_container *node, snap_value_kind kind, snap_values items, snap_error *error) {
     if (kind == SNAP_VALUE_DICT && items.count % 2)
         return snap_malformed(error, "a key has no value");
     bool keyed = node->kind == SNAP_VALUE_OBJECT && kind != SNAP_VALUE_DICT;
@@ -140,7 +140,7 @@ static bool fill_container(snap_pickle *pickle, snap_value_kind kind, size_t cou
     snap_values items;
     if (!pop_values(pickle, start, &items, error))
         return false;
-    snap_node *node = snap_pickle_node(pickle, pickle->stack.at[start - 1]);
+    snap_container *node = snap_pickle_node(pickle, pickle->stack.at[start - 1]);
     if (!node || (node->kind != kind && node->kind != SNAP_VALUE_OBJECT))
         return snap_malformed(error, "items are added to something that can't take them");
     return add_items(node, kind, items, error);
@@ -157,7 +157,7 @@ static bool call(snap_pickle *pickle, size_t start, bool gather_arguments, snap_
         !push(pickle, snap_make_none(), error) || !pop_values(pickle, start, &parts, error) ||
         !snap_pickle_open_node(pickle, SNAP_VALUE_OBJECT, &object, error))
         return false;
-    snap_node *node = snap_pickle_node(pickle, object);
+    snap_container *node = snap_pickle_node(pickle, object);
     for (size_t i = 0; i < parts.count; i++)
         if (!snap_push(&node->items, parts.at[i], error))
             return false;
@@ -181,7 +181,7 @@ static bool build(snap_pickle *pickle, size_t start, snap_error *error) {
     snap_values state;
     if (!pop_values(pickle, start + 1, &state, error))
         return false;
-    snap_node *node = snap_pickle_node(pickle, pickle->stack.at[start]);
+    snap_container *node = snap_pickle_node(pickle, pickle->stack.at[start]);
     if (!node || node->kind != SNAP_VALUE_OBJECT)
         return snap_malformed(error, "a state is given to something that isn't an object");
     node->items.at[SNAP_OBJECT_STATE] = state.at[0];
@@ -193,7 +193,7 @@ static bool put(snap_pickle *pickle, uint64_t index, snap_error *error) {
     if (!find_top(pickle, 1, &top, error))
         return false;
     snap_value value = snap_value_resolve(pickle, pickle->stack.at[top]);
-    snap_node *node = snap_pickle_node(pickle, value);
+    snap_container *node = snap_pickle_node(pickle, value);
     uint32_t handle;
     if (node && (node->memo_index == NO_MEMO_INDEX || node->memo_index == index)) {
         node->memo_index = (uint32_t)index;
@@ -213,7 +213,7 @@ SNAP_INLINE bool get(snap_pickle *pickle, uint64_t index, snap_error *error) {
 }
 
 static bool duplicate(snap_pickle *pickle, size_t top, snap_error *error) {
-    const snap_node *node = snap_pickle_node(pickle, pickle->stack.at[top]);
+    const snap_container *node = snap_pickle_node(pickle, pickle->stack.at[top]);
     if (node && node->memo_index != NO_MEMO_INDEX)
         return get(pickle, node->memo_index, error);
     return snap_pickle_freeze(pickle, pickle->stack.at + top, 1, error) &&

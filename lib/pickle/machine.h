@@ -33,11 +33,11 @@ static inline uint64_t snap_value_payload(snap_value value) {
 #define HANDLE_NODE UINT32_C(0x80000000) // plus the node
 #define NO_MEMO_INDEX UINT32_MAX
 
-typedef struct snap_node {
+typedef struct snap_container {
     SNAP_VECTOR(snap_value) items;
     snap_value_kind kind;
     uint32_t memo_index;
-} snap_node;
+} snap_container;
 
 // Either may change the stack above its last mark.
 typedef struct snap_pickle_client {
@@ -55,7 +55,7 @@ struct snap_pickle {
 
     SNAP_VECTOR(snap_value) stack;
     SNAP_VECTOR(size_t) marks; // heights of the stack
-    SNAP_VECTOR(snap_node) nodes;
+    SNAP_VECTOR(snap_container) nodes;
     SNAP_VECTOR(uint32_t) spare_nodes;
     size_t open_lists;
 
@@ -79,7 +79,7 @@ static inline snap_value snap_pickle_fetch(const snap_pickle *pickle, uint64_t i
 }
 
 // The node behind a value, or NULL if it is frozen.
-snap_node *snap_pickle_node(const snap_pickle *pickle, snap_value value);
+snap_container *snap_pickle_node(const snap_pickle *pickle, snap_value value);
 bool snap_pickle_open_node(snap_pickle *pickle, snap_value_kind kind, snap_value *value, snap_error *error);
 // Freezes values that leave the stack, in place.
 bool snap_pickle_freeze(snap_pickle *pickle, snap_value *values, size_t count, snap_error *error);

@@ -48,7 +48,7 @@ snap_value snap_value_resolve(const snap_pickle *pickle, snap_value value) {
     return value;
 }
 
-snap_node *snap_pickle_node(const snap_pickle *pickle, snap_value value) {
+snap_container *snap_pickle_node(const snap_pickle *pickle, snap_value value) {
     value = snap_value_resolve(pickle, value);
     return snap_value_form(value) == FORM_NODE ? &pickle->nodes.at[snap_value_payload(value)] : NULL;
 }
@@ -74,7 +74,7 @@ snap_text snap_value_text(const snap_pickle *pickle, snap_value value) {
 
 snap_values snap_value_items(const snap_pickle *pickle, snap_value value) {
     value = snap_value_resolve(pickle, value);
-    const snap_node *node = snap_pickle_node(pickle, value);
+    const snap_container *node = snap_pickle_node(pickle, value);
     if (node)
         return (snap_values){node->items.at, node->items.count};
     if (snap_value_form(value) < SNAP_VALUE_TUPLE || snap_value_form(value) > SNAP_VALUE_OBJECT)
@@ -167,7 +167,7 @@ bool snap_pickle_open_node(snap_pickle *pickle, snap_value_kind kind, snap_value
                          MAX_OPEN_LISTS, MAX_NODES);
     if (!snap_extend(&pickle->nodes, place + 1, error))
         return false;
-    snap_node *node = &pickle->nodes.at[place];
+    snap_container *node = &pickle->nodes.at[place];
     node->kind = kind;
     node->memo_index = NO_MEMO_INDEX;
     node->items.count = 0;
@@ -188,7 +188,7 @@ static bool close_node(snap_pickle *pickle, snap_value value, snap_error *error)
 
 static bool freeze_node(snap_pickle *pickle, snap_value *value, snap_error *error) {
     snap_value open = *value;
-    const snap_node *node = &pickle->nodes.at[snap_value_payload(open)];
+    const snap_container *node = &pickle->nodes.at[snap_value_payload(open)];
     if (!snap_make_container(pickle, node->kind, (snap_values){node->items.at, node->items.count}, value,
                              error))
         return false;

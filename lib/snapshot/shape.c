@@ -10,9 +10,13 @@ typedef struct learner {
     size_t depth, in_fields; // values above the dict's mark, and how many of them lie up to the last field
 } learner;
 
-static bool end_step(learner *self, snap_step_field field) {
-    self->step->field = (uint8_t)field;
-    return ++self->step < self->shape.steps + MAX_STEPS;
+static bool end_step(learner *self, size_t field) {
+    snap_step *step = self->step;
+    if (field > STEP_PUT && (step->size > sizeof *step->literal || step->memoizes))
+        step++;
+    step->field = (uint16_t)field;
+    self->step = step + 1;
+    return self->step < self->shape.steps + MAX_STEPS - 1;
 }
 
 static bool add_literal(learner *self, size_t size) {
@@ -51,11 +55,11 @@ static const uint8_t *skip_put(learner *self, const uint8_t *at) {
 static bool add_field(learner *self, snap_key key) {
     const snap_row_number *number = snap_row_number_of(self->shape.kind, key);
     const uint8_t *after = NULL;
-    snap_step_field field = STEP_NUMBER;
+    size_t field = STEP_NUMBER;
     uint32_t index;
     if (number) {
         after = match_number(self->at, &(uint64_t){0});
-        self->step->offset = (uint8_t)number->offset;
+        field += number->offset;
     } else if (key == (self->shape.kind == ROW_EVENT ? KEY_action : KEY_state)) {
         field = STEP_WORD;
         after = match_get(self->at, &index);
@@ -130,9 +134,21 @@ static bool learn(learner *self) {
     if (!add_literal(self, 1) ||
         (self->at < self->end && match_put(self->at, self->memo_index) && !add_put(self)))
         return false;
-    self->step->field = STEP_END;
+    if (!end_step(self, STEP_END))
+        return false;
     return self->at == self->end ||
            (self->at < self->end && (*self->at == OP_APPEND || *self->at == OP_APPENDS));
+}
+
+#define LISTED(field) field,
+
+static bool is_usual(const snap_shape *shape) {
+    static const uint8_t usual[] = {USUAL_FIELDS(LISTED)};
+    const uint8_t *expected = usual;
+    for (const snap_step *step = shape->steps; expected < usual + sizeof usual; step++)
+        if (step->field > STEP_PUT && step->field != *expected++)
+            return false;
+    return shape->kind == ROW_EVENT;
 }
 
 void snap_shortcut_learn(snap_shortcut *shortcut, snap_row_kind kind, const snap_event *row, snap_text bytes,
@@ -145,6 +161,11 @@ void snap_shortcut_learn(snap_shortcut *shortcut, snap_row_kind kind, const snap
     self.step = self.shape.steps;
     if (!learn(&self))
         return;
+    for (size_t i = 0; i < SNAP_MIN(shortcut->shapes_learnt, SHAPES); i++)
+        if (shortcut->shapes[i].kind == kind &&
+            memcmp(shortcut->shapes[i].steps, self.shape.steps, sizeof self.shape.steps) == 0)
+            return;
+    self.shape.usual = is_usual(&self.shape);
     shortcut->current = shortcut->shapes_learnt++ % SHAPES;
     shortcut->shapes[shortcut->current] = self.shape;
 }

@@ -87,7 +87,8 @@ static uint32_t add_run(snap_shortcut *self, snap_text bytes) {
     snap_run run = {.stack = spell_stack(self, bytes)};
     if (!run.stack)
         return 0;
-    if ((self->run_bytes_size += bytes.size + sizeof run) > MAX_RUN_BYTES_KEPT) {
+    if ((self->run_bytes_size += bytes.size) > MAX_RUN_BYTES_KEPT ||
+        self->run_bytes.items.count == UINT16_MAX) {
         snap_interner_free(&self->run_bytes);
         memset(self->predictions, 0, sizeof self->predictions);
         self->run_bytes_size = 0;
@@ -116,147 +117,205 @@ SNAP_RARE uint32_t find_run(snap_shortcut *self, const uint8_t *at, const uint8_
 
 // Where a row is being matched. The memo entries that it writes count once it is whole.
 typedef struct matcher {
-    const snap_memo *memo;
+    snap_memo *memo;
+    const uint8_t *at;
     const uint8_t *end; // a stack may reach this far and still leave room for the rest of a row
-    uint32_t *tail;     // of the memo
-    uint32_t *tail_base;
-    uint64_t base_index; // of tail_base
+    const snap_step *step;
+    uint32_t *tail, *row_tail; // of the memo: now, and where the row began
 } matcher;
 
-SNAP_INLINE const uint8_t *match_next_put(matcher *place, const uint8_t *at) {
-    return match_put(at, place->base_index + (uint64_t)(place->tail - place->tail_base));
+SNAP_INLINE const uint8_t *match_next_put(const matcher *place) {
+    return SNAP_LIKELY(*place->at == OP_MEMOIZE)
+               ? place->at + 1
+               : match_put(place->at, place->memo->top + (uint64_t)(place->tail - place->row_tail));
 }
 
-SNAP_INLINE const uint8_t *match_stack(snap_shortcut *self, matcher *place, const uint8_t *at,
-                                       snap_event *row) {
-    if (*at != OP_EMPTY_LIST) {
-        uint32_t index;
-        if (SNAP_UNLIKELY(!(at = match_get(at, &index))))
-            return NULL;
-        uint32_t handle = snap_memo_get(place->memo, index);
-        row->stack = handle < self->meanings.count ? self->meanings.at[handle].stack : 0;
-        return SNAP_LIKELY(row->stack) || (row->stack = learn_stack(self, handle)) ? at : NULL;
-    }
-    // CPython stores the list in the memo before it fills it, and libtorch after.
-    const uint8_t *after_put = match_next_put(place, ++at);
-    at = after_put ? after_put : at;
-    uint32_t *predicted = &self->predictions[(self->history + row->size) * UINT64_C(0x9e3779b97f4a7c15) >>
-                                             (64 - PREDICTION_BITS)];
-    const snap_run *run = &self->runs.at[*predicted];
-    if (SNAP_UNLIKELY((run->bytes.size ? (ptrdiff_t)run->bytes.size > place->end - at ||
-                                             memcmp(at, run->bytes.at, run->bytes.size) != 0
-                                       : !run->stack || snap_match_run(at, place->end) != at))) {
-        uint32_t id = find_run(self, at, place->end);
-        if (!id)
-            return NULL;
-        *predicted = id;
-        run = &self->runs.at[id];
-    }
-    self->history = self->history << 16 ^ run->stack * UINT64_C(0x10001);
-    row->stack = run->stack;
-    at += run->bytes.size;
-    const uint8_t *after_late_put = after_put ? NULL : match_next_put(place, at);
-    *place->tail = run->handle;
-    place->tail += after_put || after_late_put;
-    return after_late_put ? after_late_put : at;
-}
-
-SNAP_INLINE const uint8_t *match_word(snap_shortcut *self, const matcher *place, snap_row_kind kind,
-                                      const uint8_t *at, snap_event *row) {
+// Gives what is known of the value that a GET fetches, which may be nothing.
+SNAP_INLINE bool match_fetch(const snap_shortcut *self, matcher *place, uint32_t *handle,
+                             const snap_meaning **meaning) {
     uint32_t index;
-    if (SNAP_UNLIKELY(!(at = match_get(at, &index))))
-        return NULL;
-    uint32_t handle = snap_memo_get(place->memo, index);
-    const snap_meaning *meaning = handle < self->meanings.count ? &self->meanings.at[handle] : NULL;
-    if (SNAP_UNLIKELY(!meaning || !meaning->words[kind]) && !(meaning = learn_word(self, handle, kind)))
-        return NULL;
+    if (SNAP_UNLIKELY(!(place->at = match_get(place->at, &index))))
+        return false;
+    *handle = snap_memo_get(place->memo, index);
+    *meaning = &self->meanings.at[*handle < self->meanings.count ? *handle : 0];
+    return true;
+}
+
+SNAP_INLINE bool match_word(snap_shortcut *self, matcher *place, snap_row_kind kind, snap_event *row) {
+    uint32_t handle;
+    const snap_meaning *meaning;
+    if (!match_fetch(self, place, &handle, &meaning) ||
+        (SNAP_UNLIKELY(!meaning->words[kind]) && !(meaning = learn_word(self, handle, kind))))
+        return false;
     row->action = (uint8_t)(meaning->words[kind] - 1);
     row->name = meaning->name;
-    return at;
+    return true;
 }
 
-// Returns what follows the row, or NULL.
-SNAP_INLINE const uint8_t *match_row(snap_shortcut *self, matcher *place, const snap_shape *shape,
-                                     const uint8_t *at, snap_event *row) {
-    *row = shape->row;
-    for (const snap_step *step = shape->steps;; step++) {
-        if (SNAP_UNLIKELY(((snap_load64(at) & step->mask[0]) ^ step->literal[0]) |
-                          ((snap_load64(at + 8) & step->mask[1]) ^ step->literal[1])))
-            return NULL;
-        at += step->size;
+SNAP_INLINE bool run_is_at(const snap_run *run, const matcher *place) {
+    if (SNAP_UNLIKELY(!run->bytes.size))
+        return run->stack && snap_match_run(place->at, place->end) == place->at;
+    return (ptrdiff_t)run->bytes.size <= place->end - place->at &&
+           memcmp(place->at, run->bytes.at, run->bytes.size) == 0;
+}
+
+SNAP_INLINE bool match_stack(snap_shortcut *self, matcher *place, snap_event *row) {
+    if (*place->at != OP_EMPTY_LIST) {
+        uint32_t handle;
+        const snap_meaning *meaning;
+        return match_fetch(self, place, &handle, &meaning) &&
+               (SNAP_LIKELY(row->stack = meaning->stack) || (row->stack = learn_stack(self, handle)));
+    }
+    // CPython stores the list in the memo before it fills it, and libtorch after.
+    place->at++;
+    const uint8_t *after_put = match_next_put(place);
+    place->at = after_put ? after_put : place->at;
+    uint16_t *predicted =
+        &self->predictions[self->history * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PREDICTION_BITS)];
+    const snap_run *run = &self->runs.at[*predicted];
+    if (SNAP_UNLIKELY(!run_is_at(run, place))) {
+        uint32_t id = find_run(self, place->at, place->end);
+        if (!id)
+            return false;
+        *predicted = (uint16_t)id;
+        run = &self->runs.at[id];
+    }
+    row->stack = run->stack;
+    place->at += run->bytes.size;
+    *place->tail = run->handle;
+    if (SNAP_UNLIKELY(!after_put) && (after_put = match_next_put(place)))
+        place->at = after_put;
+    place->tail += after_put != NULL;
+    return true;
+}
+
+// Matches all that comes before the next field, and leaves `step` at that field.
+SNAP_INLINE bool match_literals(matcher *place) {
+    const snap_step *step = place->step;
+    for (; step->field <= STEP_PUT; step++) {
+        if (SNAP_UNLIKELY(((snap_load64(place->at) & step->mask[0]) ^ step->literal[0]) |
+                          ((snap_load64(place->at + 8) & step->mask[1]) ^ step->literal[1])))
+            return false;
+        place->at += step->size;
         *place->tail = step->handle;
         place->tail += step->memoizes;
-        if (step->field == STEP_NUMBER) {
-            at = match_number(at, (uint64_t *)(void *)((char *)row + step->offset));
-        } else if (step->field == STEP_WORD) {
-            at = match_word(self, place, shape->kind, at, row);
-        } else if (step->field == STEP_STACK) {
-            at = match_stack(self, place, at, row);
-        } else if (step->field == STEP_END) {
-            // Only then is it sure that nothing more goes into the dict.
-            return *at == OP_EMPTY_DICT || *at == OP_APPENDS || *at == OP_APPEND ? at : NULL;
-        } else if (step->field == STEP_PUT) {
-            at = match_next_put(place, at);
-            place->tail++;
+        if (step->field == STEP_PUT) {
+            if (!(place->at = match_next_put(place)))
+                return false;
+            *place->tail++ = step->handle;
         }
-        if (SNAP_UNLIKELY(!at))
-            return NULL;
     }
+    place->step = step;
+    place->at += step->size;
+    return SNAP_LIKELY((snap_load64(place->at - step->size) & step->mask[0]) == step->literal[0]);
 }
 
-// Matches rows of the current shape while they last, and returns whether there were any.
-static bool match_rows(snap_shortcut *self) {
+SNAP_INLINE bool match_field(snap_shortcut *self, matcher *place, snap_row_kind kind, size_t field,
+                             snap_event *row) {
+    place->step++;
+    if (field >= STEP_NUMBER)
+        return (place->at = match_number(place->at, (uint64_t *)(void *)((char *)row + field - STEP_NUMBER)));
+    if (field == STEP_WORD)
+        return match_word(self, place, kind, row);
+    if (field == STEP_STACK)
+        return match_stack(self, place, row);
+    // Only then is it sure that nothing more goes into the dict.
+    return SNAP_LIKELY(*place->at == OP_EMPTY_DICT) || *place->at == OP_APPENDS || *place->at == OP_APPEND;
+}
+
+#define MATCH_USUAL(field) match_literals(place) && match_field(self, place, ROW_EVENT, field, row) &&
+
+SNAP_INLINE bool match_row(snap_shortcut *self, matcher *place, const snap_shape *shape, bool usual,
+                           snap_event *row) {
+    *row = shape->row;
+    place->step = shape->steps;
+    if (usual)
+        return USUAL_FIELDS(MATCH_USUAL) true;
+    do {
+        if (!match_literals(place) || !match_field(self, place, shape->kind, place->step->field, row))
+            return false;
+    } while (place->step[-1].field != STEP_END);
+    return true;
+}
+
+// Matches rows of one shape while they last, and returns whether there were any.
+SNAP_INLINE bool match_rows(snap_shortcut *self, const snap_shape *shape, bool usual) {
     snap_pickle *pickle = self->taken->schema->pickle;
     snap_source *source = pickle->source;
-    const snap_shape *shape = &self->shapes[self->current];
     size_t room;
     uint32_t *tail = snap_memo_tail(&pickle->memo, &room);
     if (room <= MEMO_REACH || snap_source_available(source) <= 2 * (size_t)ROW_REACH ||
         shape->kind != snap_taken_kind(self->taken, self->device))
         return false;
-    matcher place = {&pickle->memo, source->end - ROW_REACH, tail, tail, pickle->memo.top};
-    const uint8_t *start = source->at, *at = start, *last_start = place.end - ROW_REACH;
+    matcher place = {.memo = &pickle->memo,
+                     .at = source->at,
+                     .end = source->end - ROW_REACH,
+                     .tail = tail,
+                     .row_tail = tail};
+    const uint8_t *start = source->at, *last_start = place.end - ROW_REACH;
     const uint32_t *last_tail = tail + room - MEMO_REACH;
-    while (at < last_start && place.tail < last_tail) {
-        size_t slot = self->batched;
-        const uint8_t *after = match_row(self, &place, shape, at, &self->batch[slot]);
-        if (SNAP_UNLIKELY(!after))
+    while (place.at < last_start && place.tail < last_tail) {
+        snap_event *row = &self->batch[self->batched];
+        // Another core read these bytes, so they are far away.
+        __builtin_prefetch(place.at + ROW_REACH);
+        __builtin_prefetch(place.at + ROW_REACH + 64);
+        if (SNAP_UNLIKELY(!match_row(self, &place, shape, usual, row)))
             break;
-        at = after;
-        if (SNAP_UNLIKELY(slot != self->batched))
-            self->batch[0] = self->batch[slot];
-        pickle->memo.count = pickle->memo.top = place.base_index + (uint64_t)(place.tail - tail);
+        source->at = place.at;
+        place.memo->count = place.memo->top += (uint64_t)(place.tail - place.row_tail);
+        place.row_tail = place.tail;
+        snap_shortcut_note(self, row);
+        // Something new in the row may have sent the batch on its way.
+        if (SNAP_UNLIKELY(!self->batched))
+            self->batch[0] = *row;
         if (SNAP_UNLIKELY(++self->batched == SNAP_COUNT(self->batch)) && !flush_batch(self))
             break;
     }
-    source->at = at;
-    return at != start;
+    return source->at != start;
+}
+
+SNAP_RARE bool match_usual_rows(snap_shortcut *self, const snap_shape *shape) {
+    return match_rows(self, shape, true);
+}
+
+SNAP_RARE bool match_other_rows(snap_shortcut *self, const snap_shape *shape) {
+    return match_rows(self, shape, false);
+}
+
+// Tries the shapes in turn, from the likeliest, until one matches.
+static bool match_some_shape(snap_shortcut *self, size_t likeliest) {
+    size_t shapes = SNAP_MIN(self->shapes_learnt, SHAPES);
+    for (size_t tried = 0, next = likeliest; tried < shapes && !self->failed;
+         tried++, next = next + 1 < shapes ? next + 1 : 0) {
+        const snap_shape *shape = &self->shapes[next];
+        if ((shape->usual ? match_usual_rows : match_other_rows)(self, shape)) {
+            self->shapes[self->current].follower = next;
+            self->current = next;
+            return true;
+        }
+    }
+    return false;
 }
 
 bool snap_shortcut_run(snap_shortcut *shortcut, snap_device *device, snap_error *error) {
     snap_pickle *pickle = shortcut->taken->schema->pickle;
-    size_t shapes = SNAP_MIN(shortcut->shapes_learnt, SHAPES), first_shape = shortcut->current;
-    if (!shapes || pickle->memo.overwrites)
+    snap_source *source = pickle->source;
+    if (!shortcut->shapes_learnt || pickle->memo.overwrites)
         return true;
     shortcut->device = device;
     shortcut->error = error;
     uint64_t rows = device->events;
-    if (!snap_extend(&shortcut->runs, 1, error) ||
+    if (!snap_extend(&shortcut->runs, 1, error) || !snap_extend(&shortcut->meanings, 1, error) ||
         !snap_taken_anchor(shortcut->taken, pickle->memo.top, device, error))
         return false;
-    for (size_t misses = 0; misses < shapes && *pickle->source->at == OP_EMPTY_DICT && !shortcut->failed;) {
-        if (!snap_source_fill(pickle->source, READ_AHEAD, error))
+    for (size_t likeliest = shortcut->current; *source->at == OP_EMPTY_DICT;
+         likeliest = shortcut->shapes[shortcut->current].follower) {
+        if (snap_source_available(source) < READ_AHEAD && !snap_source_fill(source, READ_AHEAD, error))
             return false;
-        if (match_rows(shortcut)) {
-            first_shape = shortcut->current;
-            // The anchor holds only while every row has a memo entry.
-            misses = shortcut->shapes[first_shape].memoized ? 0 : shapes;
-        } else {
-            shortcut->current = (shortcut->current + 1) % shapes;
-            misses++;
-        }
+        // The anchor holds only while every row has a memo entry.
+        if (!match_some_shape(shortcut, likeliest) || !shortcut->shapes[shortcut->current].memoized)
+            break;
     }
-    shortcut->current = first_shape;
     bool ok = flush_batch(shortcut);
     shortcut->taken->anchors.count -= device->events == rows;
     shortcut->taken->anchored = pickle->memo.top;

@@ -14,32 +14,43 @@ enum {
     SHAPES = 8,
     // What a row can read without checking, stacks aside: a literal and a field for each step.
     ROW_REACH = MAX_STEPS * (LITERAL_SIZE + 16),
-    PREDICTION_BITS = 14,
+    PREDICTION_BITS = 13,
+    HISTORY_SHIFT = 2, // so the last 32 rows make a prediction
 };
 
 typedef enum snap_step_field {
     STEP_NOTHING,
-    STEP_NUMBER,
+    STEP_PUT,
+    // The steps from here on have a literal of 8 bytes at most, and no MEMOIZE in it.
     STEP_WORD,
     STEP_STACK,
-    STEP_PUT,
-    STEP_END
+    STEP_END,
+    STEP_NUMBER, // plus the number's offset in the row
 } snap_step_field;
 
 // Bytes that must be there, and then a field that may vary.
 typedef struct snap_step {
     uint64_t literal[2], mask[2];
     uint32_t handle; // what a MEMOIZE in the literal, or a STEP_PUT, stores
-    uint8_t size, memoizes, field;
-    uint8_t offset; // of a STEP_NUMBER, in the row
+    uint8_t size, memoizes;
+    uint16_t field;
 } snap_step;
 
 typedef struct snap_shape {
     snap_event row; // supplies what the literals say
     snap_row_kind kind;
-    bool memoized; // the dict itself goes into the memo
+    bool memoized;   // the dict itself goes into the memo
+    bool usual;      // its fields are USUAL_FIELDS
+    size_t follower; // the shape that last came after it
     snap_step steps[MAX_STEPS];
 } snap_shape;
+
+// Those of PyTorch's events. The matcher is compiled once more for this order, which nearly halves its work.
+#define USUAL_FIELDS(X)                                                                                      \
+    X(STEP_WORD)                                                                                             \
+    X(STEP_NUMBER + offsetof(snap_event, address))                                                           \
+    X(STEP_NUMBER + offsetof(snap_event, size)) X(STEP_NUMBER + offsetof(snap_event, stream))                \
+        X(STEP_NUMBER + offsetof(snap_event, time)) X(STEP_STACK) X(STEP_END)
 
 // What the value behind a memo handle has turned out to be; 0 until it is used as such.
 typedef struct snap_meaning {
@@ -64,7 +75,7 @@ typedef struct snap_shortcut {
     SNAP_VECTOR(snap_run) runs; // by id
     size_t run_bytes_size;
     // A program repeats itself, so the last few stacks say which run comes next.
-    uint32_t predictions[1 << PREDICTION_BITS];
+    uint16_t predictions[1 << PREDICTION_BITS];
     uint64_t history;
 
     snap_event batch[256];
@@ -77,6 +88,10 @@ typedef struct snap_shortcut {
 // Learns from a row that was made of these bytes, where its memo entries started at `memo_index`.
 void snap_shortcut_learn(snap_shortcut *shortcut, snap_row_kind kind, const snap_event *row, snap_text bytes,
                          uint64_t memo_index);
+// Every row counts towards the predictions, whoever read it.
+SNAP_INLINE void snap_shortcut_note(snap_shortcut *shortcut, const snap_event *row) {
+    shortcut->history = (shortcut->history << HISTORY_SHIFT) + row->stack;
+}
 // Adds to the device as many rows as match, from where the pickle's source stands.
 bool snap_shortcut_run(snap_shortcut *shortcut, snap_device *device, snap_error *error);
 void snap_shortcut_free(snap_shortcut *shortcut);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <snap/snapshot.h>
 
-enum { ALLOWANCE_PER_BYTE = 4, EAGER_LESSONS = 16, LESSON_INTERVAL = 16 };
+enum { ALLOWANCE_PER_BYTE = 4, EAGER_LESSONS = 16, LESSON_INTERVAL = 16, LONG_RUN = 8 };
 
 typedef struct unpickler {
     snap_pickle *pickle;
@@ -141,6 +141,8 @@ static bool take_rows(unpickler *self, size_t list, snap_device *home, bool look
     for (snap_event row; place < pickle->stack.count; place++) {
         if (!snap_taken_row(&self->taken, pickle->stack.at[place], home, &row, error))
             return false;
+        if (self->shortcut)
+            snap_shortcut_note(self->shortcut, &row);
         if (place + 1 == pickle->stack.count && home == self->lesson_home)
             learn_shape(self, home, &row);
     }
@@ -150,7 +152,10 @@ static bool take_rows(unpickler *self, size_t list, snap_device *home, bool look
         if (!snap_shortcut_run(self->shortcut, home, error))
             return false;
         self->misses = home->events == before ? self->misses + 1 : 0;
-        self->lesson = *pickle->source->at == OP_EMPTY_DICT ? pickle->source->at : NULL;
+        // A long run ends at a FRAME or at a stray row, and neither is worth learning.
+        self->lesson = home->events - before < LONG_RUN && *pickle->source->at == OP_EMPTY_DICT
+                           ? pickle->source->at
+                           : NULL;
         self->lesson_home = home;
         self->lesson_end_offset = pickle->source->end_offset;
         self->lesson_memo_index = pickle->memo.top;

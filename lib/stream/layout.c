@@ -21,14 +21,14 @@ static void layout_references(snap_fields *fields, snap_id *stack, snap_id *extr
     snap_field_id(fields, EXTRAS, extras);
 }
 
-void snap_layout_frame(snap_fields *fields, snap_frame *frame) {
+void snap_fields_of_frame(snap_fields *fields, snap_frame *frame) {
     snap_field_id(fields, STRINGS, &frame->file);
     frame->has_line = snap_field_signed(fields, "line", &frame->line, frame->has_line);
     snap_field_id(fields, STRINGS, &frame->function);
     snap_field_id(fields, EXTRAS, &frame->extras);
 }
 
-void snap_layout_mark(snap_fields *fields, snap_mark *mark) {
+void snap_fields_of_mark(snap_fields *fields, snap_mark *mark) {
     snap_field_string(fields, &mark->stage);
     snap_field_id(fields, STRINGS, &mark->name);
     if (snap_field_signed(fields, "device", &mark->device, mark->flags & SNAP_HAS_DEVICE))
@@ -38,7 +38,7 @@ void snap_layout_mark(snap_fields *fields, snap_mark *mark) {
     snap_field_trailing(fields, &mark->trailing);
 }
 
-void snap_layout_segment(snap_fields *fields, unsigned *device, snap_segment *segment) {
+void snap_fields_of_segment(snap_fields *fields, unsigned *device, snap_segment *segment) {
     static const char *const kinds[] = {"fixed", "expandable", NULL};
     snap_field_device(fields, device);
     snap_field_flagged(fields, "address", &segment->address, &segment->flags, SNAP_HAS_ADDRESS);
@@ -50,7 +50,7 @@ void snap_layout_segment(snap_fields *fields, unsigned *device, snap_segment *se
     snap_field_trailing(fields, &segment->trailing);
 }
 
-void snap_layout_block(snap_fields *fields, unsigned *device, snap_block *block, bool replayed) {
+void snap_fields_of_block(snap_fields *fields, unsigned *device, snap_block *block, bool replayed) {
     snap_field_device(fields, device);
     snap_field_flagged(fields, "address", &block->address, &block->flags, SNAP_HAS_ADDRESS);
     snap_field_flagged(fields, "size", &block->size, &block->flags, SNAP_HAS_SIZE);
@@ -81,7 +81,7 @@ static void layout_action(snap_fields *fields, snap_event *event) {
         fields->failed = !(event->name = snap_add_string(fields->growing, name, fields->error));
 }
 
-void snap_layout_event(snap_fields *fields, snap_event_line *line, bool replayed) {
+void snap_fields_of_event(snap_fields *fields, snap_event_line *line, bool replayed) {
     snap_event *event = &line->event;
     snap_field_device(fields, &line->device);
     layout_action(fields, event);
@@ -103,12 +103,12 @@ void snap_layout_event(snap_fields *fields, snap_event_line *line, bool replayed
     snap_field_trailing(fields, &event->trailing);
 }
 
-void snap_layout_point(snap_fields *fields, snap_point *point) {
+void snap_fields_of_point(snap_fields *fields, snap_point *point) {
     snap_field_event(fields, "event number", &point->event, false);
     point->has_time = snap_field_optional(fields, "time", &point->time, point->has_time);
 }
 
-void snap_layout_device(snap_fields *fields, snap_device *device) {
+void snap_fields_of_device(snap_fields *fields, snap_device *device) {
     unsigned quality = device->quality;
     uint64_t block_ids = device->block_ids;
     snap_field_device(fields, &device->number);
@@ -119,16 +119,16 @@ void snap_layout_device(snap_fields *fields, snap_device *device) {
     snap_field_number(fields, "event count", &device->events, UINT32_MAX);
     snap_field_number(fields, "block count", &block_ids, UINT32_MAX - 1);
     snap_field_event(fields, "opening event", &device->opening_event, false);
-    snap_layout_point(fields, &device->first);
-    snap_layout_point(fields, &device->last);
+    snap_fields_of_point(fields, &device->first);
+    snap_fields_of_point(fields, &device->last);
     device->quality = (snap_quality)quality;
     device->block_ids = (uint32_t)block_ids;
 }
 
-void snap_layout_counter(snap_fields *fields, snap_device *device, unsigned metric) {
+void snap_fields_of_counter(snap_fields *fields, snap_device *device, unsigned metric) {
     snap_field_word(fields, "counter", snap_metric_names, &metric);
     snap_field_number(fields, "opening value", &device->opening[metric], UINT64_MAX);
     snap_field_number(fields, "closing value", &device->closing[metric], UINT64_MAX);
     snap_field_number(fields, "peak", &device->peaks[metric].bytes, UINT64_MAX);
-    snap_layout_point(fields, &device->peaks[metric].at);
+    snap_fields_of_point(fields, &device->peaks[metric].at);
 }

@@ -30,14 +30,14 @@ typedef struct snap_event_line {
 } snap_event_line;
 
 // Each covers the fields after the record's type. To read, pass zeroed records.
-void snap_layout_frame(snap_fields *fields, snap_frame *frame);
-void snap_layout_mark(snap_fields *fields, snap_mark *mark);
-void snap_layout_segment(snap_fields *fields, unsigned *device, snap_segment *segment);
-void snap_layout_block(snap_fields *fields, unsigned *device, snap_block *block, bool replayed);
-void snap_layout_event(snap_fields *fields, snap_event_line *line, bool replayed);
-void snap_layout_device(snap_fields *fields, snap_device *device);
+void snap_fields_of_frame(snap_fields *fields, snap_frame *frame);
+void snap_fields_of_mark(snap_fields *fields, snap_mark *mark);
+void snap_fields_of_segment(snap_fields *fields, unsigned *device, snap_segment *segment);
+void snap_fields_of_block(snap_fields *fields, unsigned *device, snap_block *block, bool replayed);
+void snap_fields_of_event(snap_fields *fields, snap_event_line *line, bool replayed);
+void snap_fields_of_device(snap_fields *fields, snap_device *device);
 // These two follow a device field.
-void snap_layout_counter(snap_fields *fields, snap_device *device, unsigned metric);
-void snap_layout_point(snap_fields *fields, snap_point *point);
+void snap_fields_of_counter(snap_fields *fields, snap_device *device, unsigned metric);
+void snap_fields_of_point(snap_fields *fields, snap_point *point);
 
 #endif

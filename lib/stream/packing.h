@@ -35,7 +35,7 @@ typedef struct snap_four {
 } snap_four;
 
 SNAP_INLINE unsigned byte_length(uint64_t number) {
-    return (71U - (unsigned)__builtin_clzll(number | 1)) / 8 - !number;
+    return (63U ^ (unsigned)__builtin_clzll(number | 1)) / 8 + (number != 0);
 }
 
 SNAP_INLINE uint8_t *pack_four(uint8_t *at, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
@@ -70,8 +70,12 @@ SNAP_INLINE uint64_t unpack_address(uint64_t packed, uint64_t previous) {
 
 // The context is the fields that seldom change. Those that a block supplies don't count for its events.
 SNAP_INLINE bool same_context(const snap_event *a, const snap_event *b, bool has_block) {
-    uint64_t differs = (a->stream ^ b->stream) | (a->device_free ^ b->device_free) | (a->extras ^ b->extras) |
-                       (a->name ^ b->name) | (a->trailing ^ b->trailing);
+    _Static_assert(offsetof(snap_event, name) == offsetof(snap_event, extras) + sizeof(snap_id),
+                   "compared as one");
+    uint64_t differs = (a->stream ^ b->stream) | (a->device_free ^ b->device_free) |
+                       (a->trailing ^ b->trailing) |
+                       (snap_load64((const char *)a + offsetof(snap_event, extras)) ^
+                        snap_load64((const char *)b + offsetof(snap_event, extras)));
     unsigned flags = a->flags ^ b->flags;
     return !(differs | (has_block ? flags & ~(unsigned)SNAP_SMALL
                                   : flags | (a->pool ^ b->pool) | (a->block_size ^ b->block_size)));

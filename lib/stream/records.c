@@ -45,7 +45,7 @@ static snap_id add_definition(snap_fields *fields, snap_definition kind) {
     }
     if (kind == FRAMES) {
         snap_frame frame = {0};
-        snap_layout_frame(fields, &frame);
+        snap_fields_of_frame(fields, &frame);
         return fields->failed ? 0 : snap_add_frame(fields->growing, &frame, fields->error);
     }
     snap_ids ids;
@@ -78,7 +78,7 @@ static snap_device *device_for_state(record_reader *reader, unsigned number) {
 static bool read_segment(record_reader *reader) {
     unsigned number = 0;
     snap_segment segment = {0};
-    snap_layout_segment(&reader->fields, &number, &segment);
+    snap_fields_of_segment(&reader->fields, &number, &segment);
     snap_device *device = device_for_state(reader, number);
     return device && snap_push(&device->state.segments, segment, reader->fields.error);
 }
@@ -86,7 +86,7 @@ static bool read_segment(record_reader *reader) {
 static bool read_block(record_reader *reader) {
     unsigned number = 0;
     snap_block block = {0};
-    snap_layout_block(&reader->fields, &number, &block, reader->trace->replayed);
+    snap_fields_of_block(&reader->fields, &number, &block, reader->trace->replayed);
     snap_device *device = device_for_state(reader, number);
     return device && snap_push(&device->state.blocks, block, reader->fields.error);
 }
@@ -104,7 +104,7 @@ static bool read_event(record_reader *reader) {
     snap_trace *trace = reader->trace;
     snap_error *error = reader->fields.error;
     snap_event_line line = {0};
-    snap_layout_event(&reader->fields, &line, trace->replayed);
+    snap_fields_of_event(&reader->fields, &line, trace->replayed);
     if (reader->fields.failed)
         return false;
     if (reader->binary)
@@ -119,7 +119,7 @@ static bool read_event(record_reader *reader) {
 
 static bool read_mark(record_reader *reader) {
     snap_mark mark = {0};
-    snap_layout_mark(&reader->fields, &mark);
+    snap_fields_of_mark(&reader->fields, &mark);
     return !reader->fields.failed && snap_push(&reader->trace->marks, mark, reader->fields.error);
 }
 

@@ -86,7 +86,7 @@ bool snap_replayed_end_device(snap_record_reader *reader) {
 
 bool snap_replayed_device(snap_record_reader *reader) {
     snap_device index = {0};
-    snap_layout_device(&reader->fields, &index);
+    snap_fields_of_device(&reader->fields, &index);
     if (reader->fields.failed || !snap_replayed_end_device(reader))
         return false;
     if (snap_trace_find(reader->trace, index.number))
@@ -110,7 +110,7 @@ bool snap_replayed_counter(snap_record_reader *reader) {
     snap_device *device = named_device(reader);
     if (!device)
         return false;
-    snap_layout_counter(&reader->fields, device, 0);
+    snap_fields_of_counter(&reader->fields, device, 0);
     memcpy(reader->closing_promised, device->closing, sizeof device->closing);
     return !reader->fields.failed;
 }
@@ -120,7 +120,7 @@ bool snap_replayed_oom(snap_record_reader *reader) {
     if (!device)
         return false;
     snap_point oom = {0};
-    snap_layout_point(&reader->fields, &oom);
+    snap_fields_of_point(&reader->fields, &oom);
     return !reader->fields.failed && snap_push(&device->ooms, oom, reader->fields.error);
 }
 

@@ -85,7 +85,7 @@ static void write_definition(stream_writer *self, snap_definition kind, snap_id 
         snap_field_text(fields, &text);
     } else if (kind == FRAMES) {
         snap_frame frame = *snap_frame_of(dictionary, id);
-        snap_layout_frame(fields, &frame);
+        snap_fields_of_frame(fields, &frame);
     } else {
         snap_ids ids = snap_interned_ids(snap_definitions(dictionary, kind), id);
         snap_field_ids(fields, kind == STACKS ? FRAMES : STRINGS, &ids);
@@ -108,12 +108,12 @@ static bool write_new_state(stream_writer *self, const snap_device *device, snap
     struct written *written = &self->states.at[number];
     while (written->segments < device->state.segments.count) {
         snap_segment segment = device->state.segments.at[written->segments++];
-        snap_layout_segment(begin_line(self, "segment"), &number, &segment);
+        snap_fields_of_segment(begin_line(self, "segment"), &number, &segment);
         end_line(self);
     }
     while (written->blocks < device->state.blocks.count) {
         snap_block block = device->state.blocks.at[written->blocks++];
-        snap_layout_block(begin_line(self, "block"), &number, &block, self->trace->replayed);
+        snap_fields_of_block(begin_line(self, "block"), &number, &block, self->trace->replayed);
         end_line(self);
     }
     return true;
@@ -136,7 +136,7 @@ static void write_file_records(stream_writer *self) {
     }
     for (size_t i = 0; i < trace->marks.count; i++) {
         snap_mark mark = trace->marks.at[i];
-        snap_layout_mark(begin_line(self, "mark"), &mark);
+        snap_fields_of_mark(begin_line(self, "mark"), &mark);
         end_line(self);
     }
     for (size_t i = 0; i < trace->unknown.count; i++) {
@@ -146,17 +146,17 @@ static void write_file_records(stream_writer *self) {
 }
 
 static void write_index(stream_writer *self, snap_device device) {
-    snap_layout_device(begin_line(self, "device"), &device);
+    snap_fields_of_device(begin_line(self, "device"), &device);
     end_line(self);
     for (unsigned metric = 0; metric < SNAP_METRICS; metric++) {
         snap_field_device(begin_line(self, "counter"), &device.number);
-        snap_layout_counter(&self->fields, &device, metric);
+        snap_fields_of_counter(&self->fields, &device, metric);
         end_line(self);
     }
     for (size_t i = 0; i < device.ooms.count; i++) {
         snap_point oom = device.ooms.at[i];
         snap_field_device(begin_line(self, "oom"), &device.number);
-        snap_layout_point(&self->fields, &oom);
+        snap_fields_of_point(&self->fields, &oom);
         end_line(self);
     }
 }
@@ -184,7 +184,7 @@ static bool write_raw_chunk(stream_writer *self, const snap_device *device, size
         return false;
     for (size_t i = 0; i < self->chunk.events.count; i++) {
         snap_event_line line = {.device = device->number, .event = self->chunk.events.at[i]};
-        snap_layout_event(begin_line(self, "event"), &line, false);
+        snap_fields_of_event(begin_line(self, "event"), &line, false);
         end_line(self);
     }
     return check(self, error);
@@ -202,7 +202,7 @@ static bool write_replayed_lines(stream_writer *self, const snap_device *device,
                                 .block = block ? block->id : 0,
                                 .has_block = block != NULL};
         memcpy(line.counters, cursor.counters, sizeof line.counters);
-        snap_layout_event(begin_line(self, "event"), &line, true);
+        snap_fields_of_event(begin_line(self, "event"), &line, true);
         end_line(self);
     }
     return snap_cursor_close(&cursor);
