@@ -1,5 +1,4 @@
-# The checks that need Node, and Debian's packages for them.
-NODE_PACKAGES = nodejs npm chromium firefox-esr
+# The checks that need Node.
 NODE_MODULES = tests/node_modules/.package-lock.json
 NODE_BIN = tests/node_modules/.bin
 NODE_SOURCES = $(PAGE_SOURCES) $(wildcard tests/*.js tests/*/*.js)

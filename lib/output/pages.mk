@@ -4,8 +4,7 @@ PAGE_SOURCES = $(wildcard lib/output/*/*.js lib/output/*/*.css)
 LIB_OBJECTS += $(PAGES:%=$(BUILD)/pages/%_assets.o)
 
 $(BUILD)/pages/%_assets.c: lib/output/embed.sh $(PAGE_SOURCES)
-	@mkdir -p $(@D)
-	sh lib/output/embed.sh lib/output/$* >$@.tmp && mv $@.tmp $@
+	$(SHOW) sh lib/output/embed.sh lib/output/$* >$@.tmp && mv $@.tmp $@
 
 $(BUILD)/pages/%.o: $(BUILD)/pages/%.c include/snap/page.h
-	$(CC) $(SNAP_CPPFLAGS) $(CPPFLAGS) $(SNAP_CFLAGS) $(CFLAGS) -c $< -o $@
+	$(SHOW) $(COMPILE) -c $< -o $@
