@@ -1,4 +1,5 @@
 #include <snap/cli.h>
+#include <snap/interrupt.h>
 #include <snap/parts.h>
 #include <snap/slice.h>
 
@@ -57,8 +58,12 @@ static bool write_result(snap_cli *cli, snap_trace *trace, snap_error *error) {
         cli->arguments[SLICES].number,
         cli->arguments[MAX_EVENTS].number,
         {show_progress, cli}};
-    if (parts.parts || parts.max_events)
-        return snap_write_parts(trace, cli->output, &parts, error);
+    if (parts.parts || parts.max_events) {
+        unsigned held = snap_hold_interrupts();
+        bool done = snap_write_parts(trace, cli->output, &parts, error);
+        snap_release_interrupts(held);
+        return done;
+    }
     if (parts.format < SNAP_PART_PICKLE)
         return snap_cli_write_stream(cli, trace, error);
     snap_sink *sink = snap_cli_output(cli, error);

@@ -16,8 +16,9 @@ typedef struct snap_sink {
 bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error);
 // Writes to a descriptor that stays the caller's. `name` is for messages.
 bool snap_sink_attach(snap_sink *sink, int descriptor, const char *name, snap_error *error);
-// The path of the file that commit will name, for a library that must write it itself. NULL for other sinks.
-const char *snap_sink_draft(const snap_sink *sink);
+// Gives a path to the file that commit will name, for a library that must write it itself. Unlike the sink's
+// other files, it stays if the process is killed. NULL on failure.
+const char *snap_sink_draft(snap_sink *sink, snap_error *error);
 bool snap_sink_is_terminal(const snap_sink *sink);
 // Reports the first failure so far, if any. A closed pipe has the code EPIPE.
 bool snap_sink_check(const snap_sink *sink, snap_error *error);

@@ -87,8 +87,22 @@ bool snap_sink_open(snap_sink *sink, const char *path, snap_error *error) {
     return true;
 }
 
-const char *snap_sink_draft(const snap_sink *sink) {
-    return sink->file && sink->file->temporary[0] ? sink->file->temporary : NULL;
+// An unnamed file gets its temporary name.
+static void name_draft(snap_sink *sink) {
+    struct snap_sink_file *file = sink->file;
+    if (!sink->failure && file && file->unnamed && !file->temporary[0] && file->owned &&
+        !name_temporary(file))
+        sink->failure = errno;
+}
+
+const char *snap_sink_draft(snap_sink *sink, snap_error *error) {
+    name_draft(sink);
+    if (!snap_sink_check(sink, error))
+        return NULL;
+    if (sink->file->temporary[0])
+        return sink->file->temporary;
+    snap_error_set(error, 0, "%s: this output needs a regular file; name one with -o", sink->file->name);
+    return NULL;
 }
 
 bool snap_sink_is_terminal(const snap_sink *sink) {
@@ -126,8 +140,7 @@ bool snap_sink_flush(snap_sink *sink, snap_error *error) {
 bool snap_sink_commit(snap_sink *sink, snap_error *error) {
     drain(sink);
     struct snap_sink_file *file = sink->file;
-    if (!sink->failure && file && file->owned && file->unnamed && !name_temporary(file))
-        sink->failure = errno;
+    name_draft(sink);
     if (!sink->failure && file && file->owned) {
         file->owned = false;
         if (close(file->descriptor) != 0 ||

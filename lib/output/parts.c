@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <snap/export.h>
+#include <snap/interrupt.h>
 #include <snap/json_writer.h>
 #include <snap/parallel.h>
 #include <snap/stream.h>
@@ -97,7 +98,8 @@ static void make_part(void *context, size_t turn) {
     if (progress->report)
         progress->report(progress->context, number, self->plan.parts);
     const snap_window *windows = self->plan.windows + number * self->whole->devices.count;
-    bool cut = !self->failed && snap_slicer_cut(self->slicer, windows, self->next == self->plan.parts, &part);
+    bool cut = !self->failed && snap_check_interrupts(self->error) &&
+               snap_slicer_cut(self->slicer, windows, self->next == self->plan.parts, &part);
     self->failed = !cut;
     pthread_mutex_unlock(&self->lock);
     if (cut && !save_and_check(self, &part, number, &error)) {
