@@ -58,6 +58,7 @@ typedef struct snap_trace {
     SNAP_VECTOR(snap_device *) devices; // by number. Replayed: those that hold memory or have events
     SNAP_VECTOR(snap_mark) marks;
     snap_id settings;             // extras: the other top-level keys, such as allocator_settings
+    uint64_t trace_lists;         // how many `device_traces` has, where the last is empty; else 0
     SNAP_VECTOR(snap_id) unknown; // strings: records of types that this release doesn't know, to pass on
 
     uint64_t origin; // replayed: the time of the file's first event, from which seconds count

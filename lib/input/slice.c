@@ -107,6 +107,7 @@ bool snap_slicer_cut(snap_slicer *slicer, const snap_window *windows, bool last,
     snap_renumbering *ids = &slicer->ids;
     *part = (snap_trace){.replayed = true,
                          .settings = whole->settings,
+                         .trace_lists = whole->trace_lists,
                          .origin = whole->origin,
                          .has_origin = whole->has_origin,
                          .simulated = whole->simulated};

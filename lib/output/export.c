@@ -2,6 +2,7 @@
 #include "output/export_notes.h"
 #include <snap/cursor.h>
 #include <snap/export.h>
+#include <snap/interrupt.h>
 
 enum { REPORT_EVERY = 1024 };
 
@@ -82,7 +83,7 @@ static bool put_events(walk *w, size_t place) {
         put_event(w, &cursor.event);
         if (++w->events_done % REPORT_EVERY)
             continue;
-        done = snap_exporter_check(&w->out);
+        done = snap_exporter_check(&w->out) && snap_check_interrupts(w->out.error);
         if (progress->report)
             progress->report(progress->context, w->events_done, w->events);
     }
@@ -178,13 +179,13 @@ static void put_mark(walk *w, const snap_mark *mark) {
 static bool put_devices(walk *w) {
     size_t count = w->trace->devices.count, gpus = count - (snap_trace_find(w->trace, SNAP_HOST) != NULL);
     open_under(w, &w->words.device_traces, '[');
-    for (size_t place = 0, number = 0; place < gpus; place++, number++) {
-        for (; number < w->trace->devices.at[place]->number; number++) {
+    for (size_t place = 0, number = 0; place < gpus || number < w->trace->trace_lists; number++) {
+        if (place == gpus || number < w->trace->devices.at[place]->number) {
             snap_export_open(&w->out, '[');
             snap_export_close(&w->out);
-        }
-        if (!put_events(w, place))
+        } else if (!put_events(w, place++)) {
             return false;
+        }
     }
     snap_export_close(&w->out);
     open_under(w, &w->words.segments, '[');

@@ -116,7 +116,7 @@ static void export_frame(snap_exporter *exporter, snap_id id) {
     }
     if (frame->has_line) {
         snap_export_word(exporter, &exporter->line_key);
-        snap_export_signed(exporter, frame->line);
+        snap_export_unsigned(exporter, (uint64_t)frame->line); // PyTorch writes "no line" as 2^64 - 1
     }
     snap_export_tokens(exporter, snap_extras(exporter->dictionary, frame->extras));
     snap_export_close(exporter);

@@ -70,6 +70,8 @@ static bool add_traces(snap_schema *schema, bool host, snap_value value, snap_er
     for (size_t i = 0; i < lists.count; i++)
         if (!add_trace(schema, host ? SNAP_HOST : i, lists.at[i], error))
             return false;
+    if (!host && lists.count && !snap_value_items(schema->pickle, lists.at[lists.count - 1]).count)
+        schema->trace->trace_lists = lists.count;
     return true;
 }
 

@@ -128,6 +128,11 @@ static bool read_settings(record_reader *reader) {
     return !reader->fields.failed;
 }
 
+static bool read_traces(record_reader *reader) {
+    snap_field_number(&reader->fields, "count", &reader->trace->trace_lists, SNAP_MAX_DEVICES);
+    return !reader->fields.failed;
+}
+
 static bool read_origin(record_reader *reader) {
     reader->trace->has_origin = snap_field_optional(&reader->fields, "time", &reader->trace->origin, false);
     return !reader->fields.failed;
@@ -167,6 +172,7 @@ bool snap_records_line(snap_record_reader *reader, snap_text line) {
         {"segment", read_segment, false},
         {"mark", read_mark, false},
         {"settings", read_settings, false},
+        {"traces", read_traces, false},
         {"end", read_end, false},
         {TEXT_MAGIC, read_second_header, false},
         {"origin", read_origin, true},

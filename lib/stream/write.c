@@ -134,6 +134,11 @@ static void write_file_records(stream_writer *self) {
         snap_field_id(begin_line(self, "settings"), EXTRAS, &(snap_id){trace->settings});
         end_line(self);
     }
+    if (trace->trace_lists) {
+        snap_field_number(begin_line(self, "traces"), "count", &(uint64_t){trace->trace_lists},
+                          SNAP_MAX_DEVICES);
+        end_line(self);
+    }
     for (size_t i = 0; i < trace->marks.count; i++) {
         snap_mark mark = trace->marks.at[i];
         snap_fields_of_mark(begin_line(self, "mark"), &mark);
