@@ -3,7 +3,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-VERSION := $(shell sed -n 's/.*define SNAP_VERSION "\(.*\)"/\1/p' include/snap/cli.h)
+VERSION := $(shell sed -n 's/.*define SNAP_VERSION "\(.*\)"/\1/p' include/snap/version.h)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
