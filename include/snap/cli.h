@@ -53,8 +53,8 @@ snap_sink *snap_cli_output(snap_cli *cli, snap_error *error);
 bool snap_cli_format_is(const snap_cli *cli, const char *format);
 // Whether the output is for people: -f table, or no -f and a terminal.
 bool snap_cli_for_people(const snap_cli *cli);
-// Whether -f, -c or -H was given: for a tool that prints text unless it is asked for a table.
-bool snap_cli_asks_for_table(const snap_cli *cli);
+// Whether -c or -H was given: for a tool that prints text unless it is asked for a table.
+bool snap_cli_picks_columns(const snap_cli *cli);
 // Whether the output may be coloured: a terminal, and no NO_COLOR.
 bool snap_cli_colour(const snap_cli *cli);
 // The terminal's columns; 80 elsewhere.

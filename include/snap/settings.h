@@ -44,6 +44,9 @@ snap_conf snap_settings_conf(const snap_settings *settings);
 // The same, and those defaults too that `from` lacks: it gives `to` both alone and as an override of `from`.
 snap_conf snap_settings_change(const snap_settings *from, const snap_settings *to);
 
+// Whether the settings that the model has are the same.
+bool snap_settings_equal(const snap_settings *a, const snap_settings *b);
+
 // The size that the allocator looks for.
 static inline uint64_t snap_round_request(const snap_settings *settings, uint64_t request) {
     uint64_t size = SNAP_MAX(request + settings->pad, 1), step = SNAP_MIN_BLOCK;

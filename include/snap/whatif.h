@@ -41,10 +41,11 @@ typedef struct snap_prediction {
 
 bool snap_predict(const snap_workload *workload, const snap_scenario *scenario, snap_prediction *prediction,
                   snap_error *error);
-// The same, and builds `simulated`, which starts zeroed. Its quality is the caller's to set. A request that
-// failed in the recording is made again, and freed at once if it succeeds.
-bool snap_simulate(snap_trace *trace, const snap_workload *workload, const snap_scenario *scenario,
-                   snap_device *simulated, snap_prediction *prediction, snap_error *error);
+// The same, and builds `simulated`, which starts zeroed; it calibrates meanwhile. A request that failed in
+// the recording is made again, and freed at once if it succeeds.
+bool snap_simulate(snap_trace *trace, snap_workload *workload, const snap_scenario *scenario,
+                   snap_device *simulated, snap_prediction *prediction, snap_fidelity *fidelity,
+                   snap_error *error);
 // Marks the trace as simulated, and rewrites its allocator_settings.
 bool snap_mark_simulated(snap_trace *trace, const snap_scenario *scenario, bool partial, snap_error *error);
 
@@ -54,7 +55,6 @@ bool snap_check_remedy(const snap_workload *workload, const snap_settings *setti
 
 typedef struct snap_trial {
     snap_settings settings;
-    bool recorded;
     snap_prediction prediction;
     uint64_t smallest_card; // it serves every request, and 2 MiB less doesn't
 } snap_trial;
@@ -68,9 +68,8 @@ typedef struct snap_trials {
 
 // Lists `base` and the settings worth trying in its place, simplest first, without running them.
 void snap_list_trials(const snap_workload *workload, const snap_settings *base, snap_trials *trials);
-// Runs those on `capacity`, as in snap_scenario, and puts the best first.
-bool snap_search(const snap_workload *workload, const snap_settings *base, uint64_t capacity,
-                 snap_trials *trials, snap_error *error);
+// Runs the trials on `capacity`, as in snap_scenario, and puts the best first.
+bool snap_search(const snap_workload *workload, uint64_t capacity, snap_trials *trials, snap_error *error);
 
 // The memory that the device must have free for a rounded request that no cached block serves.
 uint64_t snap_memory_needed(const snap_settings *settings, uint64_t rounded);

@@ -219,3 +219,7 @@ snap_conf snap_settings_change(const snap_settings *from, const snap_settings *t
 snap_conf snap_settings_conf(const snap_settings *settings) {
     return snap_settings_change(settings, settings);
 }
+
+bool snap_settings_equal(const snap_settings *a, const snap_settings *b) {
+    return strcmp(snap_settings_conf(a).text, snap_settings_conf(b).text) == 0;
+}

@@ -7,20 +7,16 @@ static void use_recorded_card(snap_run *run) {
                                                                      : workload->last_card;
 }
 
-static bool same_settings(const snap_settings *a, const snap_settings *b) {
-    return strcmp(snap_settings_conf(a).text, snap_settings_conf(b).text) == 0;
-}
-
 bool snap_run_open(snap_run *run, const snap_workload *workload, const snap_scenario *scenario,
                    snap_error *error) {
     run->recorded_card = !scenario->capacity;
     run->compares = run->follows =
-        run->recorded_card && same_settings(&scenario->settings, &workload->recorded);
+        run->recorded_card && snap_settings_equal(&scenario->settings, &workload->recorded);
     run->model.workload = workload;
     run->model.settings = scenario->settings;
     run->model.settings.pad = workload->recorded.pad;
     run->model.card = snap_card_of(scenario->capacity ? scenario->capacity : SNAP_UNLIMITED);
-    run->model.ties_by_age = workload->ties_by_age;
+    run->model.ties_by_age |= workload->ties_by_age;
     run->model.error = error;
     use_recorded_card(run);
     return snap_model_open(&run->model);
@@ -148,25 +144,27 @@ bool snap_check_remedy(const snap_workload *workload, const snap_settings *setti
     return snap_run_scenario(&run, workload, &(snap_scenario){.settings = *settings}, error);
 }
 
-static bool measure_fidelity(const snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
-    snap_run run = {0};
+bool snap_measure_fidelity(const snap_workload *workload, bool ties_by_age, snap_fidelity *fidelity,
+                           snap_error *error) {
+    snap_run run = {.model.ties_by_age = ties_by_age};
     bool ok = snap_run_scenario(&run, workload, &(snap_scenario){.settings = workload->recorded}, error);
     *fidelity = (snap_fidelity){run.allocations, run.same_addresses, run.model.most_reserved};
     return ok;
 }
 
-bool snap_workload_calibrate(snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
-    workload->ties_by_age = false;
-    if (!measure_fidelity(workload, fidelity, error))
-        return false;
-    if (fidelity->same_addresses == fidelity->allocations)
-        return true;
-    snap_fidelity by_age;
-    workload->ties_by_age = true;
-    if (!measure_fidelity(workload, &by_age, error))
+bool snap_try_ties_by_age(snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
+    snap_fidelity by_age = {0};
+    if (fidelity->same_addresses < fidelity->allocations &&
+        !snap_measure_fidelity(workload, true, &by_age, error))
         return false;
     workload->ties_by_age = by_age.same_addresses > fidelity->same_addresses;
     if (workload->ties_by_age)
         *fidelity = by_age;
     return true;
+}
+
+bool snap_workload_calibrate(snap_workload *workload, snap_fidelity *fidelity, snap_error *error) {
+    workload->ties_by_age = false;
+    return snap_measure_fidelity(workload, false, fidelity, error) &&
+           snap_try_ties_by_age(workload, fidelity, error);
 }

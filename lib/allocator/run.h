@@ -26,6 +26,12 @@ bool snap_run_scenario(snap_run *run, const snap_workload *workload, const snap_
                        snap_error *error);
 snap_prediction snap_run_prediction(const snap_run *run);
 
+// The two steps of calibration: run the recorded settings, and where that falls short, try the other way of
+// breaking ties and keep the better.
+bool snap_measure_fidelity(const snap_workload *workload, bool ties_by_age, snap_fidelity *fidelity,
+                           snap_error *error);
+bool snap_try_ties_by_age(snap_workload *workload, snap_fidelity *fidelity, snap_error *error);
+
 // Does one op. Returns the block that it made, if any. That of a recorded OOM is the caller's to free.
 uint32_t snap_run_step(snap_run *run, snap_op op);
 

@@ -5,13 +5,11 @@
 // Reserved memory comes in multiples of this.
 enum { STEP = SNAP_SMALL_SEGMENT, STRETCHES = 4 };
 
-static void add_trial(const snap_workload *workload, snap_trials *trials, const snap_settings *settings) {
-    snap_conf conf = snap_settings_conf(settings);
+static void add_trial(snap_trials *trials, const snap_settings *settings) {
     for (size_t i = 0; i < trials->count; i++)
-        if (strcmp(snap_settings_conf(&trials->at[i].settings).text, conf.text) == 0)
+        if (snap_settings_equal(&trials->at[i].settings, settings))
             return;
-    bool recorded = strcmp(snap_settings_conf(&workload->recorded).text, conf.text) == 0;
-    trials->at[trials->count++] = (snap_trial){.settings = *settings, .recorded = recorded};
+    trials->at[trials->count++] = (snap_trial){.settings = *settings};
 }
 
 void snap_list_trials(const snap_workload *workload, const snap_settings *base, snap_trials *trials) {
@@ -20,25 +18,25 @@ void snap_list_trials(const snap_workload *workload, const snap_settings *base, 
     plain.max_split = SNAP_UNLIMITED;
     memset(plain.divisions, 0, sizeof plain.divisions);
     trials->count = 0;
-    add_trial(workload, trials, &workload->recorded);
-    add_trial(workload, trials, base);
-    add_trial(workload, trials, &plain);
+    add_trial(trials, &workload->recorded);
+    add_trial(trials, base);
+    add_trial(trials, &plain);
     snap_settings settings = plain;
     settings.expandable = true;
-    add_trial(workload, trials, &settings);
+    add_trial(trials, &settings);
     settings = plain;
     // A limit above every segment changes nothing.
     for (unsigned megabytes = 512; megabytes >= 64; megabytes /= 2) {
         settings.max_split = (uint64_t)megabytes * SNAP_MIB;
         if (settings.max_split >= plain.large_segment &&
             settings.max_split <= snap_segment_size(&plain, workload->largest_request))
-            add_trial(workload, trials, &settings);
+            add_trial(trials, &settings);
     }
     settings = plain;
     for (uint32_t divisions = 8; divisions >= 2; divisions /= 2) {
         for (size_t i = 0; i < SNAP_SIZE_CLASSES; i++)
             settings.divisions[i] = divisions;
-        add_trial(workload, trials, &settings);
+        add_trial(trials, &settings);
     }
 }
 
@@ -107,7 +105,8 @@ static void run_trial(void *context, size_t index) {
     bool ok =
         snap_predict(s->workload, &(snap_scenario){trial->settings, s->capacity}, &trial->prediction, error);
     snap_prediction unlimited = trial->prediction;
-    if (ok && (is_cramped(s) || (trial->recorded && s->workload->incidents.count)))
+    if (ok && (is_cramped(s) || (s->workload->incidents.count &&
+                                 snap_settings_equal(&trial->settings, &s->workload->recorded))))
         ok = snap_predict(s->workload, &(snap_scenario){trial->settings, SNAP_UNLIMITED}, &unlimited, error);
     sizing card = {s->workload, &trial->settings, 0, unlimited.reserved, error};
     card.fails = SNAP_MIN(s->workload->most_requested, card.fits) / STEP * STEP;
@@ -132,9 +131,7 @@ static bool is_better(const snap_trial *a, const snap_trial *b, bool cramped) {
     return false;
 }
 
-bool snap_search(const snap_workload *workload, const snap_settings *base, uint64_t capacity,
-                 snap_trials *trials, snap_error *error) {
-    snap_list_trials(workload, base, trials);
+bool snap_search(const snap_workload *workload, uint64_t capacity, snap_trials *trials, snap_error *error) {
     search s = {.workload = workload, .capacity = capacity, .trials = trials};
     snap_parallel(trials->count, 0, run_trial, &s);
     for (size_t i = 0; i < trials->count; i++) {

@@ -1,5 +1,6 @@
 // Writes a run as a replayed device. Each event keeps the stack and time of the recorded one behind it.
 #include <snap/builder.h>
+#include <snap/parallel.h>
 
 #include "allocator/run.h"
 
@@ -153,22 +154,76 @@ static bool prepare(simulation *s, snap_trace *trace, const snap_workload *workl
     return true;
 }
 
-bool snap_simulate(snap_trace *trace, const snap_workload *workload, const snap_scenario *scenario,
-                   snap_device *simulated, snap_prediction *prediction, snap_error *error) {
+typedef struct task {
+    snap_trace *trace;
+    const snap_workload *workload;
+    const snap_scenario *scenario;
+    snap_device *simulated;
+    snap_prediction *prediction;
+    snap_fidelity *fidelity;
+    bool ok[2];
+    snap_error *errors[2];
+} task;
+
+static bool write_run(const task *t, snap_error *error) {
+    const snap_workload *workload = t->workload;
     simulation s = {.run.model = {.tell = hear, .context = &s}};
-    bool ok =
-        prepare(&s, trace, workload, simulated, error) && snap_run_open(&s.run, workload, scenario, error);
+    bool ok = prepare(&s, t->trace, workload, t->simulated, error) &&
+              snap_run_open(&s.run, workload, t->scenario, error);
     if (ok) {
-        snap_cursor_open(&s.cursor, trace, workload->device, error);
-        snap_builder_open(&s.builder, simulated, -1, error);
+        snap_cursor_open(&s.cursor, t->trace, workload->device, error);
+        snap_builder_open(&s.builder, t->simulated, -1, error);
         for (size_t i = 0; !s.run.model.failed && !s.builder.failed && snap_cursor_next(&s.cursor); i++)
             write_op(&s, workload->ops.at[i]);
         ok = snap_cursor_close(&s.cursor) && !s.run.model.failed;
         ok = snap_builder_close(&s.builder) && ok;
-        *prediction = snap_run_prediction(&s.run);
+        *t->prediction = snap_run_prediction(&s.run);
     }
     snap_model_close(&s.run.model);
     free(s.built_slots);
     free(s.pools);
     return ok;
+}
+
+static void work(void *context, size_t index) {
+    task *t = context;
+    t->ok[index] = index ? snap_measure_fidelity(t->workload, false, t->fidelity, t->errors[index])
+                         : write_run(t, t->errors[index]);
+}
+
+static bool judge(const task *t, snap_error *error) {
+    const snap_device *recorded = t->workload->device;
+    const char *reason = NULL;
+    if (recorded->state.segments.count)
+        reason =
+            "the simulation starts from memory that was placed before the trace; record from the start of "
+            "the job";
+    else if (recorded->quality != SNAP_EXACT || t->fidelity->same_addresses < t->fidelity->allocations)
+        reason =
+            "the model doesn't reproduce the recording under its own settings; keep those unchanged during "
+            "the run, and its private pools alive until the dump";
+    if (!reason)
+        return true;
+    uint64_t peak = recorded->peaks[SNAP_RESERVED].bytes, modelled = t->fidelity->reserved;
+    uint64_t off = peak > modelled ? peak - modelled : modelled - peak;
+    t->simulated->quality = SNAP_ESTIMATED;
+    t->simulated->margin = SNAP_MAX(SNAP_MAX(recorded->margin, off), SNAP_MIN_BLOCK);
+    return (t->simulated->reason = snap_add_string(&t->trace->dictionary, snap_text_of(reason), error));
+}
+
+// Most releases break ties by address, so the run starts on that assumption, beside the calibration.
+bool snap_simulate(snap_trace *trace, snap_workload *workload, const snap_scenario *scenario,
+                   snap_device *simulated, snap_prediction *prediction, snap_fidelity *fidelity,
+                   snap_error *error) {
+    snap_error other;
+    task t = {trace, workload, scenario, simulated, prediction, fidelity, .errors = {error, &other}};
+    workload->ties_by_age = false;
+    snap_parallel(2, 2, work, &t);
+    if (t.ok[0] && !t.ok[1])
+        *error = other;
+    if (!t.ok[0] || !t.ok[1] || !snap_try_ties_by_age(workload, fidelity, error))
+        return false;
+    if (workload->ties_by_age)
+        snap_device_free(simulated);
+    return (!workload->ties_by_age || write_run(&t, error)) && judge(&t, error);
 }

@@ -122,6 +122,14 @@ bool snap_walk_open_blocks(snap_walk *walk) {
     return true;
 }
 
+// An Ascend NPU starts a large block in an expandable segment at a multiple of 16 KiB, and leaves a free one
+// before it.
+static bool only_aligns(const snap_walk *walk, const snap_node *free_block, uint64_t address) {
+    enum { ALIGNMENT = 16384 };
+    return walk->settings.pad && free_block->flags == SNAP_EXPANDABLE && address % ALIGNMENT == 0 &&
+           address - free_block->address < ALIGNMENT;
+}
+
 // A new block starts where the live one before it ends, which shows that one's size.
 static bool learn_from_address(snap_walk *walk, uint64_t address) {
     uint32_t node = snap_space_find(&walk->space, address);
@@ -129,6 +137,8 @@ static bool learn_from_address(snap_walk *walk, uint64_t address) {
     if (nodes[node].state != SNAP_BLOCK_FREE)
         return true;
     uint64_t gap = address - nodes[node].address;
+    if (gap && only_aligns(walk, &nodes[node], address))
+        return true;
     if (walk->mode == SNAP_WALK_TRUST) {
         if (!snap_walk_has_tail(walk, nodes[node].previous))
             return !gap || snap_walk_doubt(walk);

@@ -41,7 +41,8 @@ static bool try_settings(const snap_workload *workload, const snap_settings *rec
     bool *served = snap_calloc(count, sizeof *served, error), ok = served;
     size_t open = count;
     for (const snap_trial *trial = trials.at; ok && open && trial < trials.at + trials.count; trial++) {
-        if (trial->recorded || !(ok = snap_check_remedy(workload, &trial->settings, served, error)))
+        if (snap_settings_equal(&trial->settings, recorded) ||
+            !(ok = snap_check_remedy(workload, &trial->settings, served, error)))
             continue;
         for (size_t i = 0; i < count; i++)
             if (served[i] && !ooms[i].setting.text[0]) {

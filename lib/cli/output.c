@@ -27,9 +27,9 @@ bool snap_cli_for_people(const snap_cli *cli) {
     return !bare && writes_to_terminal(cli);
 }
 
-bool snap_cli_asks_for_table(const snap_cli *cli) {
+bool snap_cli_picks_columns(const snap_cli *cli) {
     const snap_argument *const *shared = cli->state->shared;
-    return cli->format || shared[SNAP_SHARED_COLUMNS]->given || shared[SNAP_SHARED_NO_HEADER]->given;
+    return shared[SNAP_SHARED_COLUMNS]->given || shared[SNAP_SHARED_NO_HEADER]->given;
 }
 
 bool snap_cli_colour(const snap_cli *cli) {

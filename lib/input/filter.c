@@ -177,6 +177,11 @@ static bool keeps_block(void *context, const snap_block *block) {
     return kept;
 }
 
+bool snap_matcher_takes_segment(snap_matcher *matcher, const snap_segment *segment) {
+    return keeps_block(
+        matcher, &(snap_block){.stream = segment->stream, .pool = segment->pool, .flags = segment->flags});
+}
+
 bool snap_matcher_select(snap_matcher *matcher, snap_trace *trace, const snap_device *whole,
                          snap_device *part, snap_error *error) {
     const snap_filter *filter = matcher->filter;

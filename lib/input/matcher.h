@@ -22,6 +22,8 @@ typedef struct snap_matcher {
 // Checks the filter's words, for which the trace need not be loaded. Close the matcher even on failure.
 bool snap_matcher_open(snap_matcher *matcher, const snap_filter *filter, snap_attribution *attribution,
                        snap_error *error);
+// For a filter of streams and pools alone. Check `failed` afterwards.
+bool snap_matcher_takes_segment(snap_matcher *matcher, const snap_segment *segment);
 // Builds `part`, which starts zeroed, from the blocks that pass.
 bool snap_matcher_select(snap_matcher *matcher, snap_trace *trace, const snap_device *whole,
                          snap_device *part, snap_error *error);
