@@ -83,6 +83,10 @@ bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool al
 void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id frame);
 // A file's or frame's text from after its last site-packages or dist-packages folder; else all of it.
 snap_text snap_package_path(snap_text path);
+// The folder, with its last slash, that holds all the user's files; empty if there is none.
+snap_text snap_user_folder(const snap_attribution *attribution);
+// For people: such a text from after its packages folder or the user's folder.
+snap_text snap_short_path(const snap_attribution *attribution, snap_text path);
 
 // Steps and marks. Each costs one pass over the device.
 

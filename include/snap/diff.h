@@ -5,7 +5,9 @@
 #include <snap/group.h>
 
 typedef struct snap_change {
-    snap_text key, via, op; // the new run's where it has the group; they last as long as the groups
+    snap_text key, via, op;    // the new run's where it has the group; they last as long as the groups
+    const snap_groups *groups; // and where those come from
+    const snap_group *group;
     int64_t old_bytes, new_bytes;
 } snap_change;
 typedef SNAP_VECTOR(snap_change) snap_changes;

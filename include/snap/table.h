@@ -35,6 +35,9 @@ typedef struct snap_column {
     snap_column_type type;
     const char *help;
     unsigned only_with; // if not 0: shown where it shares a bit with the options' `with`, or is asked for
+    // For paths. Unless the columns are picked, an aligned table puts it after the figures, leaves it out
+    // where it is empty, and fits it to the terminal by dropping folders or by giving it lines of its own.
+    bool wide;
 } snap_column;
 
 typedef enum snap_cell_kind {
@@ -97,6 +100,7 @@ typedef struct snap_table_options {
     const char *columns; // "a,b" picks and orders them; NULL for the usual ones
     unsigned with;       // see snap_column
     bool no_header, colour;
+    size_t width; // of the terminal, or 0
 } snap_table_options;
 
 typedef struct snap_table snap_table;

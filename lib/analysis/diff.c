@@ -26,8 +26,13 @@ typedef struct pairing {
 // `changes` has room for it. Either entry may be NULL.
 static void pair(pairing *self, entry *old, entry *new) {
     const snap_group *named = new ? new->group : old->group;
-    self->changes->at[self->changes->count++] = (snap_change){
-        named->key, named->via, named->op, old ? old->group->bytes : 0, new ? new->group->bytes : 0};
+    self->changes->at[self->changes->count++] = (snap_change){named->key,
+                                                              named->via,
+                                                              named->op,
+                                                              self->runs[new != NULL].writer.groups,
+                                                              named,
+                                                              old ? old->group->bytes : 0,
+                                                              new ? new->group->bytes : 0};
     if (old && new)
         old->paired = new->paired = true;
 }

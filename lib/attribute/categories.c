@@ -11,14 +11,9 @@ typedef struct cache_evidence {
     uint32_t blocks, growths, shrinks;
 } cache_evidence;
 
-typedef struct carried_block {
-    uint32_t id;
-    snap_id stack;
-} carried_block;
-
 typedef struct walk {
     snap_rhythm rhythm;
-    snap_survey survey;
+    snap_findings findings;
     snap_error *error;
     int64_t long_life; // in events
 
@@ -28,10 +23,9 @@ typedef struct walk {
     snap_id last_stack;
 
     snap_pass_blocks pass;          // of the current pass
-    uint64_t most_left;             // by the survey's pass
+    uint64_t most_left;             // by the findings' pass
     SNAP_VECTOR(uint32_t) doubtful; // freed after the current pass ended, unless it turns out to go on
     cache_evidence *evidence;       // by stack
-    SNAP_VECTOR(carried_block) carried;
 } walk;
 
 // What a block is unless its death says otherwise.
@@ -52,28 +46,31 @@ static snap_category first_guess(const snap_origin *origin) {
 
 static bool keep_for_later(walk *self, const snap_block *block) {
     snap_lasting lasting = {block->size, block->stream, block->born, block->died, block->id, block->stack};
-    return self->survey.origins[block->stack].category != SNAP_NO_CATEGORY ||
-           snap_push(&self->survey.lasting, lasting, self->error);
+    return self->findings.origins[block->stack].category != SNAP_NO_CATEGORY ||
+           snap_push(&self->findings.lasting, lasting, self->error);
 }
 
-// Without C++ frames, a workspace shows by its size. The round sizes need more: a workspace is made by the
-// call that has just allocated its result.
+// Without C++ frames, a workspace shows by its size. A round size needs more: the workspace is made when it
+// is first needed, by a call that has just allocated its result.
 static bool looks_like_workspace(const walk *self, const snap_block *block, const snap_origin *origin) {
     if (block->died != SNAP_NEVER || origin->traits & SNAP_TRAIT_NATIVE ||
         origin->category != SNAP_NO_CATEGORY)
         return false;
-    return block->size == SNAP_BLAS_WORKSPACE ||
-           ((block->size == 1 << 20 || block->size == 32 << 20) &&
-            (origin->phase == SNAP_PHASE_FORWARD || origin->phase == SNAP_PHASE_BACKWARD) &&
-            (block->born < 0 ? origin->traits & SNAP_TRAIT_MODULE : block->stack == self->last_stack));
+    if (!snap_is_round_workspace_size(block->size))
+        return block->size == SNAP_BLAS_WORKSPACE;
+    if (block->born < 0)
+        return origin->traits & SNAP_TRAIT_MODULE && origin->phase == SNAP_PHASE_FORWARD;
+    return block->stack == self->last_stack &&
+           (origin->phase == SNAP_PHASE_FORWARD ||
+            (origin->phase == SNAP_PHASE_BACKWARD && self->rhythm.passes.count == 1));
 }
 
 static bool open_block(walk *self, const snap_block *block) {
-    const snap_origin *origin = &self->survey.origins[block->stack];
-    self->survey.categories[block->id] =
-        (uint8_t)(looks_like_workspace(self, block, origin)          ? SNAP_CATEGORY_WORKSPACE
-                  : snap_is_untraced(self->survey.dictionary, block) ? SNAP_CATEGORY_UNTRACED
-                                                                     : first_guess(origin));
+    const snap_origin *origin = &self->findings.origins[block->stack];
+    self->findings.categories[block->id] =
+        (uint8_t)(looks_like_workspace(self, block, origin)            ? SNAP_CATEGORY_WORKSPACE
+                  : snap_is_untraced(self->findings.dictionary, block) ? SNAP_CATEGORY_UNTRACED
+                                                                       : first_guess(origin));
     bool lasts = block->born < 0 || block->died == SNAP_NEVER || block->died - block->born > self->long_life;
     return !lasts || keep_for_later(self, block);
 }
@@ -82,11 +79,11 @@ static bool open_block(walk *self, const snap_block *block) {
 static void close_pass(walk *self) {
     uint64_t left = 0;
     for (size_t i = 0; i < self->pass.count; i++)
-        if (self->survey.categories[self->pass.at[i].id] == SNAP_CATEGORY_GRADIENT)
+        if (self->findings.categories[self->pass.at[i].id] == SNAP_CATEGORY_GRADIENT)
             left += self->pass.at[i].size;
-    if (left > self->most_left || (left == self->most_left && self->pass.count > self->survey.pass.count)) {
-        snap_pass_blocks lesser = self->survey.pass;
-        self->survey.pass = self->pass;
+    if (left > self->most_left || (left == self->most_left && self->pass.count > self->findings.pass.count)) {
+        snap_pass_blocks lesser = self->findings.pass;
+        self->findings.pass = self->pass;
         self->pass = lesser;
         self->most_left = left;
     }
@@ -95,8 +92,8 @@ static void close_pass(walk *self) {
 
 static bool see_birth(walk *self, const snap_cursor *cursor) {
     const snap_block *block = cursor->block;
-    const snap_origin *origin = &self->survey.origins[block->stack];
-    snap_survey *survey = &self->survey;
+    const snap_origin *origin = &self->findings.origins[block->stack];
+    snap_findings *findings = &self->findings;
     if (!snap_rhythm_birth(&self->rhythm, cursor, self->error) || !open_block(self, block))
         return false;
     if (origin->traits & SNAP_TRAIT_ASIDE)
@@ -108,7 +105,7 @@ static bool see_birth(walk *self, const snap_cursor *cursor) {
     if (origin->phase == SNAP_PHASE_BACKWARD) {
         self->last_backward = cursor->number;
         while (self->doubtful.count)
-            survey->categories[self->doubtful.at[--self->doubtful.count]] = SNAP_CATEGORY_TEMPORARY;
+            findings->categories[self->doubtful.at[--self->doubtful.count]] = SNAP_CATEGORY_TEMPORARY;
         return snap_push(&self->pass, ((snap_pass_block){block->size, block->id}), self->error);
     }
     if (self->pass.count)
@@ -116,21 +113,19 @@ static bool see_birth(walk *self, const snap_cursor *cursor) {
     if (!(origin->traits & SNAP_TRAIT_MODULE)) {
         self->last_outside_module = cursor->number;
     } else {
-        if (self->last_outside_module >= survey->last_module_call)
+        if (self->last_outside_module >= findings->last_module_call)
             self->call_start = cursor->number;
-        survey->first_module_call = SNAP_MIN(survey->first_module_call, cursor->number);
-        survey->last_module_call = cursor->number;
+        findings->first_module_call = SNAP_MIN(findings->first_module_call, cursor->number);
+        findings->last_module_call = cursor->number;
     }
     return true;
 }
 
-static bool weigh_as_cache(walk *self, const snap_block *block) {
-    cache_evidence *evidence = &self->evidence[block->stack];
-    evidence->growths += evidence->blocks && block->size > evidence->size;
-    evidence->shrinks += block->size < evidence->size;
+static void weigh_as_cache(cache_evidence *evidence, uint64_t size) {
+    evidence->growths += evidence->blocks && size > evidence->size;
+    evidence->shrinks += size < evidence->size;
     evidence->blocks++;
-    evidence->size = block->size;
-    return snap_push(&self->carried, ((carried_block){block->id, block->stack}), self->error);
+    evidence->size = size;
 }
 
 static bool is_cache(const cache_evidence *evidence) {
@@ -138,29 +133,29 @@ static bool is_cache(const cache_evidence *evidence) {
            evidence->blocks >= LEAST_CACHE_LAYERS * evidence->growths;
 }
 
-static bool see_forward_death(walk *self, const snap_block *block, uint8_t *category) {
+static void see_forward_death(walk *self, const snap_block *block, uint8_t *category) {
     bool reached_backward = self->last_backward > block->born;
     if (*category == SNAP_CATEGORY_KV_CACHE) {
         *category = reached_backward ? SNAP_CATEGORY_ACTIVATION : *category;
-        return true;
+        return;
     }
-    if (reached_backward || self->survey.last_oom > block->born)
-        return true;
+    if (reached_backward || self->findings.last_oom > block->born)
+        return;
     *category = SNAP_CATEGORY_TEMPORARY;
-    return block->born >= self->call_start ||
-           !(self->survey.origins[block->stack].traits & SNAP_TRAIT_MODULE) || weigh_as_cache(self, block);
+    if (block->born < self->call_start && self->findings.origins[block->stack].traits & SNAP_TRAIT_MODULE)
+        weigh_as_cache(&self->evidence[block->stack], block->size);
 }
 
 static bool see_death(walk *self, const snap_cursor *cursor) {
     const snap_block *block = cursor->block;
     const snap_rhythm *rhythm = &self->rhythm;
-    uint8_t *category = &self->survey.categories[block->id];
+    uint8_t *category = &self->findings.categories[block->id];
     snap_rhythm_death(&self->rhythm, cursor);
-    if (self->survey.origins[block->stack].category != SNAP_NO_CATEGORY)
+    if (self->findings.origins[block->stack].category != SNAP_NO_CATEGORY)
         return true;
     switch (*category) {
     case SNAP_CATEGORY_ACTIVATION:
-    case SNAP_CATEGORY_KV_CACHE: return see_forward_death(self, block, category);
+    case SNAP_CATEGORY_KV_CACHE: see_forward_death(self, block, category); return true;
     case SNAP_CATEGORY_OPTIMIZER:
         *category = self->last_outside_optimizer < block->born ? SNAP_CATEGORY_TEMPORARY : *category;
         return true;
@@ -187,14 +182,31 @@ static bool walk_device(walk *self, const snap_trace *trace, const snap_device *
         else if (cursor.block && cursor.event.action == SNAP_ALLOC)
             done = see_birth(self, &cursor);
         else if (cursor.event.action == SNAP_OOM)
-            self->survey.last_oom = cursor.number;
+            self->findings.last_oom = cursor.number;
     }
     close_pass(self);
-    for (size_t i = 0; i < self->carried.count; i++)
-        if (is_cache(&self->evidence[self->carried.at[i].stack]))
-            self->survey.categories[self->carried.at[i].id] = SNAP_CATEGORY_KV_CACHE;
-    self->survey.first_pass = self->rhythm.passes.count ? self->rhythm.passes.at[0].start : SNAP_NEVER;
+    self->findings.first_pass = self->rhythm.passes.count ? self->rhythm.passes.at[0].start : SNAP_NEVER;
     return snap_cursor_close(&cursor) && done;
+}
+
+// Takes a second walk, but only if the first found a cache that no name gave away.
+static bool name_caches(const walk *self, const snap_trace *trace, const snap_device *device) {
+    bool found = false;
+    for (size_t stack = 1; stack <= trace->dictionary.stacks.items.count; stack++)
+        found |= is_cache(&self->evidence[stack]);
+    if (!found)
+        return true;
+    snap_cursor cursor;
+    snap_cursor_open(&cursor, trace, device, self->error);
+    while (snap_cursor_next(&cursor)) {
+        const snap_block *block = cursor.block;
+        if (!block || cursor.event.action != SNAP_ALLOC || !is_cache(&self->evidence[block->stack]))
+            continue;
+        uint8_t *category = &self->findings.categories[block->id];
+        if (*category == (block->died == SNAP_NEVER ? SNAP_CATEGORY_ACTIVATION : SNAP_CATEGORY_TEMPORARY))
+            *category = SNAP_CATEGORY_KV_CACHE;
+    }
+    return snap_cursor_close(&cursor);
 }
 
 const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number, snap_error *error) {
@@ -204,11 +216,11 @@ const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number
         return facts ? facts->categories : NULL;
 
     const snap_dictionary *dictionary = &attribution->trace->dictionary;
-    walk self = {.survey = {.dictionary = dictionary,
-                            .steps = &facts->steps,
-                            .first_module_call = SNAP_NEVER,
-                            .last_module_call = INT64_MIN,
-                            .last_oom = INT64_MIN},
+    walk self = {.findings = {.dictionary = dictionary,
+                              .steps = &facts->steps,
+                              .first_module_call = SNAP_NEVER,
+                              .last_module_call = INT64_MIN,
+                              .last_oom = INT64_MIN},
                  .error = error,
                  .long_life = (int64_t)(device->events / 2),
                  .last_backward = INT64_MIN,
@@ -217,21 +229,21 @@ const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number
                  .call_start = INT64_MIN};
     bool done =
         snap_rhythm_open(&self.rhythm, attribution, device, error) &&
-        (self.survey.categories = snap_calloc(device->block_ids, 1, error)) &&
+        (self.findings.categories = snap_calloc(device->block_ids, 1, error)) &&
         (self.evidence = snap_calloc(dictionary->stacks.items.count + 1, sizeof *self.evidence, error));
-    self.survey.origins = self.rhythm.origins;
+    self.findings.origins = self.rhythm.origins;
     done = done && walk_device(&self, attribution->trace, device) &&
-           snap_rhythm_finish(&self.rhythm, facts, error) && snap_settle_lasting(&self.survey, error);
+           name_caches(&self, attribution->trace, device) && snap_rhythm_finish(&self.rhythm, facts, error) &&
+           snap_settle_lasting(&self.findings, error);
     if (done)
-        facts->categories = self.survey.categories;
+        facts->categories = self.findings.categories;
     else
-        free(self.survey.categories);
+        free(self.findings.categories);
     snap_rhythm_free(&self.rhythm);
-    free(self.survey.lasting.at);
-    free(self.survey.pass.at);
+    free(self.findings.lasting.at);
+    free(self.findings.pass.at);
     free(self.pass.at);
     free(self.doubtful.at);
     free(self.evidence);
-    free(self.carried.at);
     return facts->categories;
 }

@@ -15,7 +15,7 @@ typedef struct size_class {
 } size_class;
 
 typedef struct census {
-    snap_survey *survey;
+    snap_findings *findings;
     snap_map places; // from a size to its place in `sizes`, plus one
     SNAP_VECTOR(size_class) sizes;
 } census;
@@ -33,40 +33,40 @@ static size_class *add_class(census *self, uint64_t size, snap_error *error) {
 }
 
 // The count in `class` to which a lasting block belongs, or NULL.
-static uint64_t *count_of(const snap_survey *survey, const snap_lasting *block, size_class *class) {
-    bool lasts = block->died > survey->steps->last_allocation;
-    switch (survey->categories[block->id]) {
+static uint64_t *count_of(const snap_findings *findings, const snap_lasting *block, size_class *class) {
+    bool lasts = block->died > findings->steps->last_allocation;
+    switch (findings->categories[block->id]) {
     case SNAP_CATEGORY_PARAMETER: return lasts ? &class->parameters : NULL;
     case SNAP_CATEGORY_OPTIMIZER: return &class->states;
     case SNAP_CATEGORY_UNTRACED: return lasts ? &class->untraced : &class->freed;
     case SNAP_CATEGORY_KEPT:
-        return block->born < survey->first_pass && survey->pass.count ? &class->kept : NULL;
+        return block->born < findings->first_pass && findings->pass.count ? &class->kept : NULL;
     default: return NULL;
     }
 }
 
 // Only the sizes of a backward pass count or, without one, those of the parameters.
 static bool take_census(census *self, snap_error *error) {
-    const snap_survey *survey = self->survey;
-    for (size_t i = 0; i < survey->pass.count; i++) {
-        size_class *class = add_class(self, survey->pass.at[i].size, error);
+    const snap_findings *findings = self->findings;
+    for (size_t i = 0; i < findings->pass.count; i++) {
+        size_class *class = add_class(self, findings->pass.at[i].size, error);
         if (!class)
             return false;
-        unsigned category = survey->categories[survey->pass.at[i].id];
+        unsigned category = findings->categories[findings->pass.at[i].id];
         class->backward += category != SNAP_CATEGORY_WORKSPACE;
         class->gradients += category == SNAP_CATEGORY_GRADIENT;
     }
-    for (size_t i = 0; !survey->pass.count && i < survey->lasting.count; i++) {
-        if (survey->categories[survey->lasting.at[i].id] != SNAP_CATEGORY_PARAMETER)
+    for (size_t i = 0; !findings->pass.count && i < findings->lasting.count; i++) {
+        if (findings->categories[findings->lasting.at[i].id] != SNAP_CATEGORY_PARAMETER)
             continue;
-        size_class *class = add_class(self, survey->lasting.at[i].size, error);
+        size_class *class = add_class(self, findings->lasting.at[i].size, error);
         if (!class)
             return false;
         class->backward++;
     }
-    for (size_t i = 0; i < survey->lasting.count; i++) {
-        size_class *class = find_class(self, survey->lasting.at[i].size);
-        uint64_t *count = class ? count_of(survey, &survey->lasting.at[i], class) : NULL;
+    for (size_t i = 0; i < findings->lasting.count; i++) {
+        size_class *class = find_class(self, findings->lasting.at[i].size);
+        uint64_t *count = class ? count_of(findings, &findings->lasting.at[i], class) : NULL;
         if (count)
             ++*count;
     }
@@ -84,8 +84,10 @@ static uint64_t count_copies(const census *self, bool fresh_gradients) {
         const size_class *class = &self->sizes.at[i];
         uint64_t one = fresh_gradients ? class->gradients : class->backward;
         uint64_t all = class->parameters + class->untraced;
+        // A size that old workspaces may share hardly counts.
+        uint64_t weight = snap_is_round_workspace_size(class->size) ? 1 : class->size;
         if (one)
-            bytes[SNAP_MIN(all / one, MOST_COPIES + 1)] += (all ? all : class->kept) * class->size;
+            bytes[SNAP_MIN(all / one, MOST_COPIES + 1)] += SNAP_MIN(one, all + class->kept) * weight;
     }
     for (uint64_t i = 1; i < SNAP_COUNT(bytes); i++)
         copies = bytes[i] > bytes[copies] ? i : copies;
@@ -127,12 +129,12 @@ static void share_out(census *self) {
 
 // Names the blocks that are now of the category `from`, as far as copies are due.
 static void name_copies(census *self, snap_category from, snap_category last) {
-    snap_survey *survey = self->survey;
-    for (size_t i = 0; i < survey->lasting.count; i++) {
-        const snap_lasting *block = &survey->lasting.at[i];
-        uint8_t *category = &survey->categories[block->id];
+    snap_findings *findings = self->findings;
+    for (size_t i = 0; i < findings->lasting.count; i++) {
+        const snap_lasting *block = &findings->lasting.at[i];
+        uint8_t *category = &findings->categories[block->id];
         size_class *class = *category == from ? find_class(self, block->size) : NULL;
-        const uint64_t *count = class ? count_of(survey, block, class) : NULL;
+        const uint64_t *count = class ? count_of(findings, block, class) : NULL;
         if (count && count == &class->freed && class->due_freed) {
             class->due_freed--;
             *category = SNAP_CATEGORY_GRADIENT;
@@ -146,8 +148,8 @@ static void name_copies(census *self, snap_category from, snap_category last) {
     }
 }
 
-bool snap_find_model_copies(snap_survey *survey, snap_error *error) {
-    census self = {.survey = survey};
+bool snap_find_model_copies(snap_findings *findings, snap_error *error) {
+    census self = {.findings = findings};
     bool done = take_census(&self, error);
     if (done) {
         share_out(&self);

@@ -51,6 +51,7 @@ static const struct {
     {"", "^_bootstrap$", .traits = SNAP_TRAIT_ROOT},
     {"threading.py$", "^_bootstrap$", .traits = SNAP_TRAIT_THREAD},
     {"/torch/autograd/", "^backward$", .traits = SNAP_TRAIT_BACKWARD},
+    {"/torch/_tensor.py$", "^backward$", .traits = SNAP_TRAIT_BACKWARD},
     {"/torch/autograd/", "^grad$", .traits = SNAP_TRAIT_BACKWARD},
     {"", "^forward$", .traits = SNAP_TRAIT_FORWARD},
     {"", "^_call_impl$", SNAP_TRAIT_MODULE, SNAP_PHASE_FORWARD},
@@ -127,6 +128,17 @@ static snap_frame_kind kind_of_file(const char *file, bool is_script) {
     return is_python_library(file) ? SNAP_FRAME_PYTHON : SNAP_FRAME_USER;
 }
 
+// Cuts the folder down to one that holds this file too.
+static void widen_folder(snap_text *folder, snap_text file) {
+    if (!file.size || file.at[0] == '<')
+        return;
+    *folder = folder->at ? *folder : file;
+    size_t shared = 0;
+    for (size_t i = 0; i < SNAP_MIN(folder->size, file.size) && folder->at[i] == file.at[i]; i++)
+        shared = i && (file.at[i] == '/' || file.at[i] == '\\') ? i + 1 : shared;
+    folder->size = shared;
+}
+
 static bool judge_file(judge *self, snap_id string) {
     string_facts *facts = &self->strings[string];
     char *file = anchored(self, string);
@@ -147,6 +159,9 @@ static bool judge_file(judge *self, snap_id string) {
         facts->kind = SNAP_FRAME_USER;
     else if (user_code && facts->kind == SNAP_FRAME_USER)
         facts->kind = SNAP_FRAME_PACKAGE;
+    snap_text path = snap_string(self->dictionary, string);
+    if (facts->kind == SNAP_FRAME_USER && snap_package_path(path).at == path.at)
+        widen_folder(&self->attribution->state->user_folder, path);
     return true;
 }
 

@@ -46,3 +46,15 @@ snap_text snap_package_path(snap_text path) {
     }
     return path;
 }
+
+snap_text snap_user_folder(const snap_attribution *attribution) {
+    return attribution->state->user_folder;
+}
+
+snap_text snap_short_path(const snap_attribution *attribution, snap_text path) {
+    snap_text inside = snap_package_path(path), folder = snap_user_folder(attribution);
+    if (inside.at != path.at || !folder.size || path.size <= folder.size ||
+        memcmp(path.at, folder.at, folder.size) != 0)
+        return inside;
+    return (snap_text){path.at + folder.size, path.size - folder.size};
+}

@@ -40,6 +40,7 @@ typedef struct snap_device_facts {
 struct snap_attribution_state {
     snap_interner texts;
     snap_id before_trace;
+    snap_text user_folder; // absent until a file of the user's is seen
     snap_frame_facts *frames;
     snap_origin *origins;
     uint16_t traits;            // of all stacks

@@ -55,7 +55,8 @@ snap_table *snap_cli_table(snap_cli *cli, const snap_column *columns, unsigned w
                                   .columns = state->shared[SNAP_SHARED_COLUMNS]->text,
                                   .with = with,
                                   .no_header = state->shared[SNAP_SHARED_NO_HEADER]->given,
-                                  .colour = snap_cli_colour(cli)};
+                                  .colour = snap_cli_colour(cli),
+                                  .width = writes_to_terminal(cli) ? snap_cli_width(cli) : 0};
     if (!snap_cli_end_table(cli, error) || !snap_cli_output(cli, error))
         return NULL;
     return state->table = snap_table_open(&state->output, columns, &options, error);

@@ -6,8 +6,13 @@ const char *const snap_table_format_names[] = {"table", "tsv", "csv", "json", "j
 const char *const snap_column_type_names[] = {"text",    "number", "bytes", "address",
                                               "seconds", "share",  "bar",   NULL};
 
+static bool is_wide(const snap_table *table, size_t column) {
+    return table->columns[column].wide && table->options.format == SNAP_ALIGNED && !table->options.columns;
+}
+
 static bool show(snap_table *table, size_t column, snap_error *error) {
-    snap_field field = {.column = column, .type = table->columns[column].type};
+    snap_field field = {
+        .column = column, .type = table->columns[column].type, .wide = is_wide(table, column)};
     return (field.type == SNAP_COLUMN_BAR && table->options.format != SNAP_ALIGNED) ||
            snap_push(&table->fields, field, error);
 }
@@ -29,9 +34,11 @@ static bool choose_columns(snap_table *table, snap_error *error) {
             done = show_named(table, snap_text_next_item(&list), error);
         return done;
     }
-    for (size_t i = 0; done && table->columns[i].name; i++)
-        if (!table->columns[i].only_with || table->columns[i].only_with & table->options.with)
-            done = show(table, i, error);
+    for (int wide = 0; wide < 2; wide++)
+        for (size_t i = 0; done && table->columns[i].name; i++)
+            if (is_wide(table, i) == wide &&
+                (!table->columns[i].only_with || table->columns[i].only_with & table->options.with))
+                done = show(table, i, error);
     return done;
 }
 

@@ -7,17 +7,24 @@
 enum {
     BATCH_BYTES = 256 << 10,
     BAR_WIDTH = 16,
+    NARROW = 140, // a terminal with fewer columns gets bars of half the width
+    NARROWEST_PATH = 32,
     GAP = 2,
     WIDEST_COLUMN = 80, // a longer cell pushes its own row aside, and no other
 };
 
-static void put_cell(snap_sink *sink, snap_column_type type, const snap_cell *cell) {
+static size_t bar_width(const snap_table *table) {
+    return table->options.width && table->options.width < NARROW ? BAR_WIDTH / 2 : BAR_WIDTH;
+}
+
+static void put_cell(snap_table *table, snap_column_type type, const snap_cell *cell) {
+    snap_sink *sink = &table->text;
     if (cell->kind == SNAP_CELL_ABSENT)
         return;
     if (cell->kind == SNAP_CELL_TEXT)
         snap_put_printable(sink, cell->text, "\\");
     else if (cell->kind == SNAP_CELL_REAL && type == SNAP_COLUMN_BAR)
-        snap_put_bar(sink, cell->real, BAR_WIDTH);
+        snap_put_bar(sink, cell->real, bar_width(table));
     else if (cell->kind == SNAP_CELL_REAL && type == SNAP_COLUMN_SHARE)
         snap_put_string(sink, snap_readable_share(cell->real).text);
     else if (cell->kind == SNAP_CELL_UNSIGNED && type == SNAP_COLUMN_BYTES)
@@ -30,16 +37,38 @@ static void put_cell(snap_sink *sink, snap_column_type type, const snap_cell *ce
         snap_plain_number(sink, type, cell);
 }
 
+// The start of a cell's path, and the leading folders to drop from there so that it fits, if it can.
+typedef struct cut {
+    size_t start, size, width; // the last is the cell's, with an ellipsis in place of the folders
+} cut;
+
+static cut cut_folders(snap_text text, size_t width, size_t room) {
+    cut made = {.width = width};
+    for (size_t at = 0; at < text.size && made.width > room; at++) {
+        if (text.at[at] == ' ' && !made.size)
+            made.start = at + 1;
+        if (text.at[at] == '/' && at > made.start) {
+            made.size = at - made.start;
+            made.width = width + 1 - snap_display_width((snap_text){text.at + made.start, made.size});
+        }
+    }
+    return made;
+}
+
 static void hold(snap_table *table, snap_field *field, const snap_cell *cell) {
     snap_sink *text = &table->text;
     size_t start = text->size;
-    put_cell(text, field->type, cell);
+    put_cell(table, field->type, cell);
     snap_held_cell held = {.size = text->size - start};
     if (held.size)
         held.width = field->type == SNAP_COLUMN_BAR
-                         ? BAR_WIDTH
+                         ? bar_width(table)
                          : snap_display_width((snap_text){text->bytes + start, held.size});
     field->width = SNAP_MAX(field->width, SNAP_MIN(held.width, WIDEST_COLUMN));
+    if (field->wide && held.size) {
+        size_t least = cut_folders((snap_text){text->bytes + start, held.size}, held.width, 0).width;
+        field->least_width = SNAP_MAX(field->least_width, SNAP_MIN(least, WIDEST_COLUMN));
+    }
     snap_error ignored;
     if (!snap_push(&table->held, held, &ignored))
         text->failure = ENOMEM;
@@ -51,30 +80,94 @@ static void hold_header(snap_table *table) {
         snap_cell name = snap_cell_string(table->columns[field->column].name);
         name = snap_cell_if(field->type != SNAP_COLUMN_BAR, name);
         hold(table, field, &name);
+        field->least_width = 0;
+    }
+}
+
+// Narrows the wide columns to the terminal. After the first, one that would be too narrow goes below.
+static void fit(snap_table *table) {
+    size_t room = table->options.width + GAP, used = 0, least = 0, shown = 0;
+    for (snap_field *field = table->fields.at; field < table->fields.at + table->fields.count; field++) {
+        if (field->hidden)
+            continue;
+        field->spills = field->wide && shown++;
+        if (field->spills)
+            field->least_width = SNAP_MIN(field->least_width, NARROWEST_PATH);
+        size_t needed = GAP + (field->wide ? field->least_width : field->width);
+        field->below = field->spills && least + needed > room;
+        least += field->below ? 0 : needed;
+        used += field->below ? 0 : GAP + field->width;
+    }
+    for (size_t i = table->fields.count; i-- && used > room;) {
+        snap_field *field = &table->fields.at[i];
+        if (field->wide && !field->hidden && !field->below) {
+            size_t less = SNAP_MIN(used - room, field->width - field->least_width);
+            field->width -= less;
+            used -= less;
+        }
+    }
+}
+
+static bool goes_below(const snap_field *field, snap_text text, size_t width) {
+    return field->below || (field->spills && cut_folders(text, width, field->width).width > field->width);
+}
+
+// Returns the width that it took.
+static size_t put_fitted(snap_sink *sink, snap_text text, size_t width, size_t room) {
+    cut made = cut_folders(text, width, room);
+    size_t resume = made.start + made.size;
+    snap_put(sink, text.at, made.start);
+    snap_put_string(sink, made.size ? "…" : "");
+    snap_put(sink, text.at + resume, text.size - resume);
+    return made.width;
+}
+
+static void put_lines_below(snap_table *table, const snap_held_cell *cells, size_t at) {
+    size_t indent = GAP;
+    for (size_t i = 0; i < table->fields.count; at += cells[i++].size) {
+        const snap_field *field = &table->fields.at[i];
+        indent += field->wide ? 0 : field->width + GAP;
+        snap_text text = {table->text.bytes + at, cells[i].size};
+        if (!text.size || !goes_below(field, text, cells[i].width))
+            continue;
+        const char *name = table->columns[field->column].name;
+        size_t used = indent + strlen(name) + 1;
+        snap_put_spaces(table->sink, indent);
+        snap_put_style(table->sink, table->options.colour, SNAP_DIM);
+        snap_printf(table->sink, "%s ", name);
+        put_fitted(table->sink, text, cells[i].width,
+                   table->options.width - SNAP_MIN(used, table->options.width));
+        snap_put_style(table->sink, table->options.colour, SNAP_PLAIN);
+        snap_put_char(table->sink, '\n');
     }
 }
 
 // Returns where the next row's text starts. Spaces are owed until a cell follows, so that no line ends in
 // them.
-static size_t put_row(snap_table *table, const snap_held_cell *cells, size_t at, bool header) {
-    size_t owed = 0;
-    for (size_t i = 0; i < table->fields.count; i++) {
+static size_t put_row(snap_table *table, const snap_held_cell *cells, size_t start, bool header) {
+    size_t owed = 0, at = start;
+    for (size_t i = 0; i < table->fields.count; at += cells[i++].size) {
         const snap_field *field = &table->fields.at[i];
-        size_t spare = field->width - SNAP_MIN(cells[i].width, field->width);
+        if (field->hidden || field->below)
+            continue;
+        snap_text text = {table->text.bytes + at, cells[i].size};
+        size_t width = goes_below(field, text, cells[i].width) ? 0 : cells[i].width;
         bool left = field->type == SNAP_COLUMN_TEXT, bar = field->type == SNAP_COLUMN_BAR;
-        owed += left ? 0 : spare;
-        if (cells[i].size) {
+        owed += left ? 0 : field->width - SNAP_MIN(width, field->width);
+        if (width) {
             bool styled = table->options.colour && (header || bar);
             snap_put_spaces(table->sink, owed);
             snap_put_style(table->sink, styled, header ? SNAP_BOLD : SNAP_BLUE);
-            snap_put(table->sink, table->text.bytes + at, cells[i].size);
+            width = put_fitted(table->sink, text, width,
+                               field->wide && table->options.width ? field->width : SIZE_MAX);
             snap_put_style(table->sink, styled, SNAP_PLAIN);
             owed = 0;
         }
-        at += cells[i].size;
-        owed += GAP + (left ? spare : 0);
+        owed += GAP + (left ? field->width - SNAP_MIN(width, field->width) : 0);
     }
     snap_put_char(table->sink, '\n');
+    if (!header)
+        put_lines_below(table, cells, start);
     return at;
 }
 
@@ -82,6 +175,8 @@ static size_t put_row(snap_table *table, const snap_held_cell *cells, size_t at,
 static void put_batch(snap_table *table, uint64_t rows) {
     if (table->text.failure)
         return;
+    if (table->options.width)
+        fit(table);
     bool with_header = table->held.count > rows * table->fields.count;
     for (size_t cell = 0, at = 0; cell < table->held.count; cell += table->fields.count)
         at = put_row(table, &table->held.at[cell], at, with_header && !cell);
@@ -100,5 +195,8 @@ void snap_aligned_row(snap_table *table, const snap_cell *cells) {
 void snap_aligned_finish(snap_table *table) {
     if (!table->rows)
         hold_header(table);
+    bool holds_all = table->rows && table->held.count >= table->rows * table->fields.count;
+    for (size_t i = 0; holds_all && i < table->fields.count; i++)
+        table->fields.at[i].hidden = table->fields.at[i].wide && !table->fields.at[i].least_width;
     put_batch(table, table->rows);
 }

@@ -10,6 +10,9 @@ typedef struct snap_field {
     snap_column_type type;
     size_t lead, lead_size; // plain: where in `text` the separator and JSON key before each cell are
     size_t width;           // aligned: of the widest cell so far
+    size_t least_width;     // aligned and wide: the same without folders; 0 while the cells are empty
+    bool wide, hidden;
+    bool spills, below; // its cells go below their row: those that don't fit, and all
 } snap_field;
 
 typedef struct snap_held_cell {

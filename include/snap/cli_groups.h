@@ -1,0 +1,30 @@
+// What the tools that print groups share.
+#ifndef SNAP_CLI_GROUPS_H
+#define SNAP_CLI_GROUPS_H
+
+#include <snap/cli.h>
+#include <snap/group_table.h>
+
+extern const char *const snap_frames_names[];
+
+#define SNAP_BY_OPTION                                                                                       \
+    { "by", 0, SNAP_OPTION_CHOICES, "KEYS", "group by these", .fallback = "site", .choices = snap_key_names }
+#define SNAP_FRAMES_OPTION                                                                                   \
+    {                                                                                                        \
+        "frames", 0, SNAP_OPTION_CHOICE, "WHICH", "the frames to show of a stack",                           \
+            .fallback = "clean", .choices = snap_frames_names                                                \
+    }
+#define SNAP_TOP_OPTION                                                                                      \
+    {                                                                                                        \
+        "top", 0, SNAP_OPTION_NUMBER, "N",                                                                   \
+            "print the first N rows of each device, and sum the others; 0 for all"                           \
+    }
+
+// From the arguments of the first two.
+snap_grouping snap_cli_grouping(const snap_argument *by, const snap_argument *frames);
+// From that of the third. Without it, people get as many rows as fit a screen.
+uint64_t snap_cli_top(const snap_cli *cli, const snap_argument *top);
+// Says under the table what short paths are relative to.
+void snap_cli_folder_note(snap_cli *cli, const snap_attribution *attribution);
+
+#endif

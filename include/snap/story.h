@@ -1,0 +1,34 @@
+// One block's life: who allocated it, and who freed it.
+#ifndef SNAP_STORY_H
+#define SNAP_STORY_H
+
+#include <snap/attribute.h>
+
+typedef struct snap_chapter {
+    snap_point at;
+    snap_id stack;
+    bool happened; // in the trace
+} snap_chapter;
+
+typedef struct snap_story {
+    snap_block block;
+    snap_chapter allocated, freed, released; // the last is when it left `active`
+} snap_story;
+typedef SNAP_VECTOR(snap_story) snap_stories;
+
+typedef struct snap_story_query {
+    bool by_address; // else by id
+    uint64_t wanted; // any byte of a block will do for an address
+    bool at_moment;  // only a block that is allocated after `event`
+    int64_t event;
+} snap_story_query;
+
+// Appends the stories of the blocks that match, in order of birth. `device` may be filtered.
+bool snap_find_stories(const snap_trace *trace, const snap_device *device, const snap_story_query *query,
+                       snap_stories *stories, snap_error *error);
+
+// Tells one to people. Stacks are cleaned, or have `all_frames`.
+bool snap_tell_story(snap_sink *sink, snap_attribution *attribution, unsigned device, const snap_story *story,
+                     bool all_frames, bool colour, snap_error *error);
+
+#endif

@@ -1,0 +1,214 @@
+// snap-blocks: a row for each allocation, or the story of one.
+#include <inttypes.h>
+#include <snap/block_list.h>
+#include <snap/cli_groups.h>
+#include <snap/story.h>
+
+enum { AT, METRIC, SORT, REVERSE, TOP, BLOCK, ADDRESS, FRAMES };
+static const snap_option options[] = {
+    [AT] = {"at", 0, SNAP_OPTION_MOMENT, "MOMENT", "list only the blocks that are live then, largest first"},
+    [METRIC] = SNAP_METRIC_OPTION,
+    [SORT] = {"sort", 0, SNAP_OPTION_CHOICE, "COLUMN",
+              "order the rows; sizes and lifetimes go from large to small",
+              .choices = snap_block_order_names},
+    [REVERSE] = {"reverse", 'r', SNAP_OPTION_FLAG, NULL, "turn the order around"},
+    [TOP] = SNAP_TOP_OPTION,
+    [BLOCK] = {"block", 0, SNAP_OPTION_NUMBER, "N", "tell the story of this block"},
+    [ADDRESS] = {"address", 0, SNAP_OPTION_NUMBER, "ADDRESS",
+                 "tell the story of the block that holds this address"},
+    [FRAMES] = SNAP_FRAMES_OPTION,
+    {0}};
+
+enum { DEVICE, SIZE = 3, BLOCK_SIZE, CATEGORY = 9, SITE, ALLOC_STACK, FREE_STACK, COLUMNS };
+enum { WITH_STORY = 1 };
+static const snap_column columns[] = {
+    [DEVICE] = {"device", SNAP_COLUMN_TEXT, "the device"},
+    {"block", SNAP_COLUMN_NUMBER, "its number on the device, in order of birth"},
+    {"address", SNAP_COLUMN_ADDRESS, "where it starts"},
+    [SIZE] = {"size", SNAP_COLUMN_BYTES, "the request"},
+    [BLOCK_SIZE] = {"block_size", SNAP_COLUMN_BYTES, "what the allocator gave"},
+    {"stream", SNAP_COLUMN_NUMBER, "the CUDA stream"},
+    {"pool", SNAP_COLUMN_TEXT, "small, large or private:A,B"},
+    {"born", SNAP_COLUMN_NUMBER, "the event that allocated it; -1 if it is older than the trace"},
+    {"died", SNAP_COLUMN_NUMBER, "the event that freed it, if any did"},
+    [CATEGORY] = {"category", SNAP_COLUMN_TEXT, "what kind of memory it is"},
+    [SITE] = {"site", SNAP_COLUMN_TEXT, "the line that allocated it", .wide = true},
+    [ALLOC_STACK] = {"alloc_stack", SNAP_COLUMN_TEXT, "in a story: the frames that allocated it", WITH_STORY},
+    [FREE_STACK] = {"free_stack", SNAP_COLUMN_TEXT, "in a story: the frames that freed it", WITH_STORY},
+    {0}};
+
+typedef struct printer {
+    snap_table *table;
+    snap_attribution *attribution;
+    unsigned device;
+    bool for_people;
+    const uint8_t *categories; // NULL where they aren't shown
+    snap_text stacks[2];       // of a story
+} printer;
+
+static bool put_block(void *context, const snap_block *block) {
+    const printer *self = context;
+    const snap_attribution *attribution = self->attribution;
+    snap_text site = snap_origin_text(attribution, snap_block_site(attribution, block));
+    const char *category =
+        self->categories ? snap_category_name(attribution->rules, self->categories[block->id]) : NULL;
+    snap_cell cells[COLUMNS] = {
+        snap_cell_device(self->device),
+        snap_cell_unsigned(block->id),
+        snap_cell_unsigned(block->address),
+        snap_cell_unsigned(block->size),
+        snap_cell_unsigned(block->block_size),
+        snap_cell_if(block->flags & SNAP_HAS_STREAM, snap_cell_unsigned(block->stream)),
+        snap_cell_text(snap_string(&attribution->trace->dictionary, block->pool)),
+        snap_cell_signed(block->born),
+        snap_cell_if(block->died != SNAP_NEVER, snap_cell_signed(block->died)),
+        snap_cell_string(category),
+        snap_cell_text(self->for_people ? snap_short_path(attribution, site) : site),
+        snap_cell_text(self->stacks[0]),
+        snap_cell_text(self->stacks[1])};
+    return snap_table_row(self->table, cells);
+}
+
+static bool turn_to(printer *self, const snap_view *view, snap_error *error) {
+    self->device = view->device->number;
+    return snap_origins(self->attribution, error) &&
+           (!snap_table_shows(self->table, CATEGORY) ||
+            (self->categories = snap_categories_of(self->attribution, self->device, error)));
+}
+
+static bool list_blocks(const snap_cli *cli, printer *self, const snap_view *view, int64_t event,
+                        snap_error *error) {
+    const snap_argument *arguments = cli->arguments;
+    snap_block_query query = {.at_moment = arguments[AT].given,
+                              .event = event,
+                              .metric = (snap_metric)arguments[METRIC].number,
+                              .order = (snap_block_order)arguments[SORT].number,
+                              .reverse = arguments[REVERSE].given,
+                              .top = arguments[TOP].number,
+                              .take = put_block,
+                              .context = self};
+    if (!arguments[SORT].given && (query.at_moment || query.top))
+        query.order = SNAP_ORDER_SIZE;
+    snap_other_blocks others;
+    if (!turn_to(self, view, error) ||
+        !snap_list_blocks(self->attribution, view->device, &query, &others, error))
+        return false;
+    if (others.count)
+        snap_table_row(self->table, (snap_cell[COLUMNS]){[DEVICE] = snap_cell_device(self->device),
+                                                         [SIZE] = snap_cell_unsigned(others.size),
+                                                         [BLOCK_SIZE] = snap_cell_unsigned(others.block_size),
+                                                         [SITE] = snap_cell_string("(other)")});
+    return true;
+}
+
+static bool put_story_rows(const snap_cli *cli, printer *self, const snap_view *view,
+                           const snap_stories *stories, snap_error *error) {
+    snap_grouping by_stack = {
+        .keys = {SNAP_BY_STACK}, .count = 1, .all_frames = cli->arguments[FRAMES].number};
+    snap_groups names = {0};
+    bool done = turn_to(self, view, error) &&
+                snap_groups_open(&names, self->attribution, self->device, &by_stack, error);
+    for (size_t i = 0; done && i < stories->count; i++) {
+        const snap_story *story = &stories->at[i];
+        const snap_block ends[] = {story->block, {.stack = story->freed.stack}};
+        for (size_t end = 0; done && end < 2; end++) {
+            const snap_group *name = snap_group_of(&names, &ends[end], error);
+            self->stacks[end] = name && (!end || story->freed.happened) ? name->key : (snap_text){0};
+            done = name;
+        }
+        if (done)
+            put_block(self, &story->block);
+    }
+    snap_groups_free(&names);
+    return done;
+}
+
+// People get the story of the last block that held an address, and programs a row for each.
+static bool tell_stories(snap_cli *cli, printer *self, const snap_view *view, int64_t event, size_t *told,
+                         snap_error *error) {
+    const snap_argument *arguments = cli->arguments;
+    snap_story_query query = {arguments[ADDRESS].given,
+                              arguments[arguments[ADDRESS].given ? ADDRESS : BLOCK].number,
+                              arguments[AT].given, event};
+    snap_stories stories = {0};
+    bool done = snap_find_stories(&view->input->trace, view->device, &query, &stories, error);
+    if (done && stories.count && self->table) {
+        done = put_story_rows(cli, self, view, &stories, error);
+    } else if (done && stories.count) {
+        snap_sink *sink = snap_cli_output(cli, error);
+        if (sink && *told)
+            snap_put_char(sink, '\n');
+        done = sink &&
+               snap_tell_story(sink, self->attribution, view->device->number, &stories.at[stories.count - 1],
+                               arguments[FRAMES].number, snap_cli_colour(cli), error);
+        if (stories.count > 1)
+            snap_cli_footnote(cli,
+                              "This is the last of %zu blocks that held the address: pick another with --at, "
+                              "or list them with -f tsv.",
+                              stories.count);
+    }
+    *told += stories.count;
+    free(stories.at);
+    return done;
+}
+
+static bool fail_story(const snap_cli *cli, const snap_input *input, snap_error *error) {
+    const snap_argument *arguments = cli->arguments;
+    const char *when = arguments[AT].given ? " at that moment" : "";
+    const char *among = snap_filter_is_set(&cli->input.filter) ? " that passes the filters" : "";
+    uint32_t most = 0;
+    for (size_t i = 0; i < input->views.count; i++)
+        most = SNAP_MAX(most, input->views.at[i].whole->block_ids);
+    if (arguments[ADDRESS].given || !most)
+        return snap_fail(
+            error, "%s: no block%s is at %s%s; snap-blocks without options lists those that there are",
+            input->name, among, arguments[arguments[ADDRESS].given ? ADDRESS : BLOCK].text, when);
+    return snap_fail(error, "%s: there is no block %" PRIu64 "%s%s; the file's are numbered 0 to %" PRIu32,
+                     input->name, arguments[BLOCK].number, among, when, most - 1);
+}
+
+static bool run(snap_cli *cli, snap_error *error) {
+    const snap_argument *arguments = cli->arguments;
+    bool story = arguments[BLOCK].given || arguments[ADDRESS].given;
+    printer self = {.for_people = snap_cli_for_people(cli)};
+    if (!snap_cli_exclusive(cli, 1 << BLOCK | 1 << ADDRESS | 1 << SORT, error) ||
+        (!(story && self.for_people) &&
+         !(self.table = snap_cli_table(cli, columns, story ? WITH_STORY : 0, error))))
+        return false;
+    snap_input *input = snap_cli_input(cli, cli->files.at[0], error);
+    int64_t *events = input ? snap_calloc(input->views.count, sizeof *events, error) : NULL;
+    if (!events)
+        return false;
+    self.attribution = &input->attribution;
+
+    // A moment that one device lacks must fail before another's rows are out.
+    bool done = true;
+    for (size_t i = 0; done && i < input->views.count; i++)
+        done = snap_moment_find(&input->views.at[i], &arguments[AT].moment,
+                                (snap_metric)arguments[METRIC].number, &events[i], error);
+    size_t told = 0;
+    for (size_t i = 0; done && i < input->views.count; i++)
+        done = story ? tell_stories(cli, &self, &input->views.at[i], events[i], &told, error)
+                     : list_blocks(cli, &self, &input->views.at[i], events[i], error);
+    free(events);
+    if (!story)
+        snap_cli_folder_note(cli, &input->attribution);
+    return done && (!story || told || fail_story(cli, input, error));
+}
+
+static const snap_tool tool = {
+    .name = "snap-blocks",
+    .summary = "list allocations, or tell the story of one",
+    .examples =
+        (const snap_example[]){{"snap-blocks --at peak --top 10 x.pickle", "the largest blocks at the peak"},
+                               {"snap-blocks --min-size 1M x.pickle", "every large allocation"},
+                               {"snap-blocks --block 12 x.pickle", "who allocated and who freed a block"},
+                               {0}},
+    .options = options,
+    .with = SNAP_WITH_VIEWS | SNAP_WITH_TABLE,
+    .layouts = (const snap_layout[]){{NULL, columns}, {0}},
+    .run = run};
+
+int main(int argc, char **argv) {
+    return snap_main(&tool, argc, argv);
+}

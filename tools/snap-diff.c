@@ -1,0 +1,222 @@
+// snap-diff: what changed between two runs.
+#include <snap/cli_groups.h>
+#include <snap/diff.h>
+
+enum { MOST_BLAMED = 3 };
+
+enum { AT, BY, METRIC, FRAMES, TOP, FAIL_ABOVE };
+static const snap_option options[] = {
+    [AT] = {"at", 0, SNAP_OPTION_MOMENT, "MOMENT", "compare this moment of each run", .fallback = "peak"},
+    [BY] = SNAP_BY_OPTION,
+    [METRIC] = SNAP_METRIC_OPTION,
+    [FRAMES] = SNAP_FRAMES_OPTION,
+    [TOP] = SNAP_TOP_OPTION,
+    [FAIL_ABOVE] = {"fail-above", 0, SNAP_OPTION_AMOUNT, "GROWTH",
+                    "exit 1 if a device's total grew by more than this size or percentage"},
+    {0}};
+
+enum { DEVICE, KEY, OLD, NEW, DELTA, VIA, OP, COLUMNS };
+static const snap_column columns[] = {
+    [DEVICE] = {"device", SNAP_COLUMN_TEXT, "the device"},
+    [KEY] = {"key", SNAP_COLUMN_TEXT, "the group, as the new run has it, if it does", .wide = true},
+    [OLD] = {"old", SNAP_COLUMN_BYTES, "what it held in the old run"},
+    [NEW] = {"new", SNAP_COLUMN_BYTES, "what it holds in the new one"},
+    [DELTA] = {"delta", SNAP_COLUMN_BYTES, "new less old"},
+    [VIA] = {"via", SNAP_COLUMN_TEXT, "the frame in a package that allocated for the site", .wide = true},
+    [OP] = {"op", SNAP_COLUMN_TEXT, "the operator, where both runs have C++ frames", .wide = true},
+    {0}};
+
+// One file, with a cursor at the moment on each device.
+typedef struct side {
+    const snap_cli *cli;
+    snap_input *input;
+    snap_cursor *cursors;
+    snap_error error; // the cursors'
+} side;
+
+// The devices that are compared. One of them may be missing.
+typedef struct couple {
+    side *sides;
+    snap_cursor *cursors[2];
+    unsigned device;
+    snap_groups groups[2];
+    snap_changes changes;
+} couple;
+
+// Runs beside the other file's, so it does all that takes a pass over the events.
+static bool prepare(void *context, size_t index, snap_input *input, snap_error *error) {
+    side *self = (side *)context + index;
+    const snap_argument *arguments = self->cli->arguments;
+    self->input = input;
+    bool done = (self->cursors = snap_calloc(input->views.count, sizeof *self->cursors, error)) &&
+                snap_origins(&input->attribution, error) &&
+                (!arguments[FAIL_ABOVE].given || snap_input_checkable(input, error));
+    for (size_t i = 0; done && i < input->views.count; i++) {
+        snap_view *view = &input->views.at[i];
+        int64_t event;
+        snap_cursor_open(&self->cursors[i], &input->trace, view->device, &self->error);
+        done =
+            snap_moment_find(view, &arguments[AT].moment, (snap_metric)arguments[METRIC].number, &event,
+                             error) &&
+            (snap_cursor_advance(&self->cursors[i], event) || snap_fail(error, "%s", self->error.message)) &&
+            (!(arguments[BY].number & 1 << SNAP_BY_CATEGORY) ||
+             snap_categories_of(&input->attribution, view->device->number, error));
+    }
+    return done;
+}
+
+static void forget(couple *self) {
+    snap_groups_free(&self->groups[0]);
+    snap_groups_free(&self->groups[1]);
+    free(self->changes.at);
+    self->changes = (snap_changes){0};
+}
+
+static bool compare(const snap_cli *cli, couple *self, snap_grouping grouping, snap_error *error) {
+    grouping.python_only = !snap_has_native_frames(&self->sides[0].input->attribution) ||
+                           !snap_has_native_frames(&self->sides[1].input->attribution);
+    forget(self);
+    for (size_t i = 0; i < 2; i++) {
+        snap_cursor *cursor = self->cursors[i];
+        if (cursor &&
+            !(snap_groups_open(&self->groups[i], &self->sides[i].input->attribution, cursor->device->number,
+                               &grouping, error) &&
+              snap_groups_sum(&self->groups[i], cursor, (snap_metric)cli->arguments[METRIC].number, error)))
+            return false;
+    }
+    return snap_diff(&self->groups[0], &self->groups[1], &self->changes, error);
+}
+
+static int64_t growth(uint64_t old, uint64_t new) {
+    return (int64_t)(new - old);
+}
+
+static bool put_rows(const snap_cli *cli, snap_group_rows *rows, const couple *self, snap_error *error) {
+    uint64_t top = snap_cli_top(cli, &cli->arguments[TOP]);
+    bool hides_unchanged = rows->for_people && !cli->arguments[TOP].given;
+    for (size_t i = 0; i < self->changes.count; i++) {
+        const snap_change *change = &self->changes.at[i];
+        bool unchanged = hides_unchanged && change->old_bytes == change->new_bytes;
+        bool others = unchanged || (top && i == top);
+        uint64_t old = 0, new = 0;
+        for (size_t j = i; j < (others ? self->changes.count : i + 1); j++) {
+            old += (uint64_t)self->changes.at[j].old_bytes;
+            new += (uint64_t)self->changes.at[j].new_bytes;
+        }
+        snap_cell cells[COLUMNS] = {[DEVICE] = snap_cell_device(self->device),
+                                    [OLD] = snap_cell_bytes((int64_t)old),
+                                    [NEW] = snap_cell_bytes((int64_t) new),
+                                    [DELTA] = snap_cell_signed(growth(old, new))};
+        if (others) {
+            snap_put_summary_row(rows, unchanged ? "(unchanged)" : "(other)", cells);
+            break;
+        }
+        if (!snap_put_group_row(rows, change->groups, change->group, cells, error))
+            return false;
+    }
+    return true;
+}
+
+static bool blame(snap_cli *cli, couple *self, const char *summary, snap_error *error) {
+    snap_sink sites = {0};
+    snap_text text;
+    bool done =
+        compare(cli, self, (snap_grouping){.keys = {SNAP_BY_SITE}, .count = 1, .whole_sites = true}, error);
+    for (size_t i = 0, named = 0; i < self->changes.count && named < MOST_BLAMED; i++) {
+        const snap_change *change = &self->changes.at[i];
+        int64_t delta = growth((uint64_t)change->old_bytes, (uint64_t)change->new_bytes);
+        if (delta > 0)
+            snap_printf(&sites, "%s%s (%s)", named++ ? ", " : "", change->key.at,
+                        snap_readable_change(delta).text);
+    }
+    if ((done = done && snap_sink_text(&sites, &text, error)))
+        snap_cli_check_failed(cli, "device %s, which is over the limit of %s; it grew at %s", summary,
+                              cli->arguments[FAIL_ABOVE].text, text.at);
+    snap_sink_free(&sites);
+    return done;
+}
+
+static bool judge(snap_cli *cli, couple *self, snap_error *error) {
+    const snap_argument *limit = &cli->arguments[FAIL_ABOVE], *metric = &cli->arguments[METRIC];
+    uint64_t old = self->cursors[0] ? self->cursors[0]->counters[metric->number] : 0;
+    uint64_t new = self->cursors[1] ? self->cursors[1]->counters[metric->number] : 0;
+    snap_sink summary = {0};
+    snap_text text;
+    snap_printf(&summary, "%s: %s at %s went from %s to %s (%s", snap_name_device(self->device).text,
+                metric->text, cli->arguments[AT].text, snap_readable_size(old).text,
+                snap_readable_size(new).text, snap_readable_change(growth(old, new)).text);
+    if (old)
+        snap_printf(&summary, ", %+.1f%%", 100 * (double)growth(old, new) / (double)old);
+    snap_put_char(&summary, ')');
+    bool done = snap_sink_text(&summary, &text, error);
+    if (done && limit->given && new > old &&new - old > snap_amount_of(limit->amount, old))
+        done = blame(cli, self, text.at, error);
+    else if (done)
+        snap_cli_footnote(cli, "Device %s.", text.at);
+    snap_sink_free(&summary);
+    return done;
+}
+
+// UINT32_MAX after the last.
+static unsigned device_at(const side *self, size_t place) {
+    return place < self->input->views.count ? self->input->views.at[place].device->number : UINT32_MAX;
+}
+
+static bool has_one_gpu(const side *self) {
+    return device_at(self, 0) < SNAP_HOST && device_at(self, 1) >= SNAP_HOST;
+}
+
+// Devices pair by number, except that a job on one GPU may have been given another.
+static bool compare_devices(snap_cli *cli, snap_table *table, side *sides, snap_error *error) {
+    snap_grouping grouping = snap_cli_grouping(&cli->arguments[BY], &cli->arguments[FRAMES]);
+    snap_group_rows rows = {table, COLUMNS, KEY, VIA, snap_cli_for_people(cli)};
+    bool done = true;
+    for (size_t old = 0, new = 0; done;) {
+        unsigned old_device = device_at(&sides[0], old), new_device = device_at(&sides[1], new);
+        if (!old && !new &&has_one_gpu(&sides[0]) && has_one_gpu(&sides[1]))
+            old_device = new_device;
+        couple pair = {.sides = sides, .device = SNAP_MIN(old_device, new_device)};
+        if (pair.device == UINT32_MAX)
+            break;
+        pair.cursors[0] = old_device == pair.device ? &sides[0].cursors[old++] : NULL;
+        pair.cursors[1] = new_device == pair.device ? &sides[1].cursors[new ++] : NULL;
+        done = compare(cli, &pair, grouping, error) && put_rows(cli, &rows, &pair, error) &&
+               judge(cli, &pair, error);
+        forget(&pair);
+    }
+    snap_group_rows_free(&rows);
+    return done;
+}
+
+static bool run(snap_cli *cli, snap_error *error) {
+    side sides[2] = {{.cli = cli}, {.cli = cli}};
+    size_t failures = 0;
+    snap_table *table = snap_cli_table(cli, columns, 0, error);
+    bool done = table && snap_cli_each(cli, 2, true, prepare, sides, &failures, error) &&
+                (failures ? snap_cli_give_up(error) : compare_devices(cli, table, sides, error));
+    for (side *each = sides; each < sides + 2; each++) {
+        for (size_t i = 0; each->cursors && i < each->input->views.count; i++)
+            snap_cursor_close(&each->cursors[i]);
+        free(each->cursors);
+    }
+    return done;
+}
+
+static const snap_tool tool = {
+    .name = "snap-diff",
+    .summary = "show what changed between two runs",
+    .examples =
+        (const snap_example[]){
+            {"snap-diff old.pickle new.pickle", "the lines whose memory changed"},
+            {"snap-diff --by category old.pickle new.pickle", "the kinds that changed"},
+            {"snap-diff --fail-above 5% old.pickle new.pickle", "fail a build if the peak grew"},
+            {0}},
+    .options = options,
+    .with = SNAP_WITH_VIEWS | SNAP_WITH_TABLE,
+    .layouts = (const snap_layout[]){{NULL, columns}, {0}},
+    .operands = SNAP_TWO_FILES,
+    .run = run};
+
+int main(int argc, char **argv) {
+    return snap_main(&tool, argc, argv);
+}

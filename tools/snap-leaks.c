@@ -1,0 +1,114 @@
+// snap-leaks: the sites whose memory grows step after step.
+#include <snap/cli_groups.h>
+#include <snap/leaks.h>
+
+enum { CHECK, NEVER_FREED, METRIC };
+static const snap_option options[] = {
+    [CHECK] = {"check", 0, SNAP_OPTION_FLAG, NULL, "exit 1 on a leak, and 2 with too few steps to tell"},
+    [NEVER_FREED] = {"never-freed", 0, SNAP_OPTION_FLAG, NULL,
+                     "list all that the trace allocated and never freed"},
+    [METRIC] = SNAP_METRIC_OPTION,
+    {0}};
+
+static const snap_column columns[] = {
+    {"device", SNAP_COLUMN_TEXT, "the device"},
+    {"site", SNAP_COLUMN_TEXT, "the line that allocates", .wide = true},
+    {"bytes_per_step", SNAP_COLUMN_BYTES, "how fast it grows"},
+    {"steps", SNAP_COLUMN_NUMBER, "the steps in which it grew"},
+    {"bytes", SNAP_COLUMN_BYTES, "what it holds at the last allocation; with --never-freed, at the end"},
+    {"blocks", SNAP_COLUMN_NUMBER, "the number of those blocks"},
+    {0}};
+
+static void put_rows(const snap_cli *cli, snap_table *table, const snap_view *view, const snap_leaks *leaks) {
+    for (size_t i = 0; i < leaks->list.count; i++) {
+        const snap_leak *leak = &leaks->list.at[i];
+        snap_text site =
+            snap_cli_for_people(cli) ? snap_short_path(&view->input->attribution, leak->site) : leak->site;
+        snap_cell rate =
+            snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak->bytes_per_step));
+        snap_table_row(table,
+                       (snap_cell[]){snap_cell_device(view->device->number), snap_cell_text(site), rate,
+                                     snap_cell_unsigned(leak->steps), snap_cell_unsigned(leak->bytes),
+                                     snap_cell_unsigned(leak->blocks)});
+    }
+}
+
+// Gives the verdict on a device that has enough steps.
+static void judge(snap_cli *cli, const snap_view *view, const snap_leaks *leaks) {
+    snap_device_name device = snap_name_device(view->device->number);
+    uint64_t rate = 0;
+    for (size_t i = 0; i < leaks->list.count; i++)
+        rate += leaks->list.at[i].bytes_per_step;
+    if (!leaks->list.count)
+        snap_cli_footnote(cli, "Device %s: no leak in %zu steps.", device.text, leaks->steps);
+    else if (cli->arguments[CHECK].given)
+        snap_cli_check_failed(cli, "%s: device %s leaks %s a step, most of it at %s", view->input->name,
+                              device.text, snap_readable_size(rate).text, leaks->list.at[0].site.at);
+    else
+        snap_cli_footnote(cli, "Device %s leaks %s a step, judged by %zu steps.", device.text,
+                          snap_readable_size(rate).text, leaks->steps);
+}
+
+static void explain_doubt(const snap_view *view, size_t steps, snap_error *doubt) {
+    snap_error_set(doubt, 0,
+                   "%s: device %s has too few steps to tell a leak: %zu of the %d needed; record more steps, "
+                   "%sname the range that ends one with --step-mark, or see --never-freed",
+                   view->input->name, snap_name_device(view->device->number).text, steps, SNAP_LEAK_MIN_STEPS,
+                   view->input->views.count > 1 ? "pick another device with -d, " : "");
+}
+
+static bool run(snap_cli *cli, snap_error *error) {
+    bool check = cli->arguments[CHECK].given, never_freed = cli->arguments[NEVER_FREED].given;
+    if (!snap_cli_exclusive(cli, 1 << CHECK | 1 << NEVER_FREED, error))
+        return false;
+    snap_table *table = snap_cli_table(cli, columns, 0, error);
+    snap_input *input = table ? snap_cli_input(cli, cli->files.at[0], error) : NULL;
+    if (!input || (check && !snap_input_checkable(input, error)))
+        return false;
+
+    bool done = true, found = false, in_doubt = false;
+    snap_error doubt;
+    for (size_t i = 0; done && i < input->views.count; i++) {
+        const snap_view *view = &input->views.at[i];
+        snap_leaks leaks = {0};
+        done = (never_freed ? snap_find_never_freed
+                            : snap_find_leaks)(&input->attribution, view->device,
+                                               (snap_metric)cli->arguments[METRIC].number, &leaks, error) ||
+               snap_fail_at(error, "%s", input->name);
+        if (done)
+            put_rows(cli, table, view, &leaks);
+        if (done && !never_freed && leaks.steps >= SNAP_LEAK_MIN_STEPS) {
+            judge(cli, view, &leaks);
+        } else if (done && !never_freed && !in_doubt) {
+            explain_doubt(view, leaks.steps, &doubt);
+            in_doubt = true;
+        }
+        found |= leaks.list.count > 0;
+        free(leaks.list.at);
+    }
+    if (found)
+        snap_cli_folder_note(cli, &input->attribution);
+    // A leak on one device fails the check, whatever the others would show.
+    if (done && in_doubt && check && !found)
+        return snap_fail(error, "%s", doubt.message);
+    if (done && in_doubt)
+        snap_cli_warn(cli, "%s", doubt.message);
+    return done;
+}
+
+static const snap_tool tool = {
+    .name = "snap-leaks",
+    .summary = "find memory that grows step after step",
+    .examples =
+        (const snap_example[]){{"snap-leaks x.pickle", "the lines that leak, fastest first"},
+                               {"snap-leaks --check x.pickle", "fail a build on a leak"},
+                               {"snap-leaks --never-freed x.pickle", "all that the job left allocated"},
+                               {0}},
+    .options = options,
+    .with = SNAP_WITH_VIEWS | SNAP_WITH_TABLE,
+    .layouts = (const snap_layout[]){{NULL, columns}, {0}},
+    .run = run};
+
+int main(int argc, char **argv) {
+    return snap_main(&tool, argc, argv);
+}
