@@ -4,7 +4,8 @@
 
 #include <snap/map.h>
 
-enum { NAMED = 1, UNNAMED };
+// What is known of a stack: whether its caller computes a softmax, and then whether anything says attention.
+enum { NAMED = 1, UNNAMED, UNRELATED, IN_SOFTMAX = 4 };
 
 static bool mentions(snap_text text, const char *word) {
     return text.at && strcasestr(text.at, word);
@@ -66,34 +67,46 @@ static bool find_callers(const snap_attribution *attribution, snap_map *callers,
     return ok;
 }
 
+static bool classify(const snap_attribution *attribution, const snap_block *blocks, size_t count,
+                     uint8_t *kinds, snap_error *error) {
+    enum { LEAST_MATRIX = 1 << 20 };
+    snap_map callers = {0};
+    bool ok = find_callers(attribution, &callers, error);
+    for (const snap_block *block = blocks; ok && callers.count && block < blocks + count; block++)
+        if (block->size >= LEAST_MATRIX && !kinds[block->stack]) {
+            caller found = caller_of(attribution, block->stack);
+            uint32_t kind = snap_map_get(&callers, found.key);
+            kinds[block->stack] = (uint8_t)(kind ? kind | (found.softmax ? IN_SOFTMAX : 0) : UNRELATED);
+        }
+    snap_map_free(&callers);
+    return ok;
+}
+
 bool snap_find_attention(const snap_attribution *attribution, const snap_block *blocks, size_t count,
                          snap_hint *hint, snap_error *error) {
-    enum { LEAST_MATRIX = 1 << 20, SQUARE = 128 * 128, UNRELATED = UNNAMED + 1 };
-    snap_map callers = {0};
     uint8_t *kinds = snap_calloc(attribution->trace->dictionary.stacks.items.count + 1, 1, error);
-    bool ok = kinds && find_callers(attribution, &callers, error);
+    bool ok = kinds && classify(attribution, blocks, count, kinds, error);
     const snap_block *largest = NULL;
-    for (const snap_block *block = blocks; ok && callers.count && block < blocks + count; block++) {
-        if (block->size >= LEAST_MATRIX && !kinds[block->stack]) {
-            uint32_t kind = snap_map_get(&callers, caller_of(attribution, block->stack).key);
-            kinds[block->stack] = (uint8_t)(kind ? kind : UNRELATED);
-        }
-        if ((kinds[block->stack] == NAMED || (kinds[block->stack] == UNNAMED && block->size % SQUARE == 0)) &&
-            (!largest || block->size > largest->size))
+    for (const snap_block *block = blocks; ok && block < blocks + count; block++) {
+        unsigned kind = kinds[block->stack];
+        if ((kind == NAMED || kind & IN_SOFTMAX) && (!largest || block->size > largest->size))
             largest = block;
     }
     *hint = (snap_hint){0};
+    unsigned kind = largest ? kinds[largest->stack] & ~(unsigned)IN_SOFTMAX : 0;
+    size_t results = 0;
     for (const snap_block *block = blocks; largest && block < blocks + count; block++)
-        if (kinds[block->stack] == kinds[largest->stack] && block->size >= largest->size / 2) {
+        if ((kinds[block->stack] & ~(unsigned)IN_SOFTMAX) == kind && block->size >= largest->size / 2 &&
+            block->size <= largest->size) {
             hint->bytes += block->block_size;
             hint->count++;
+            results += kinds[block->stack] & IN_SOFTMAX && block->size == largest->size;
         }
-    // Without the name, it takes several layers to tell attention from a classifier.
-    if (largest && (kinds[largest->stack] == NAMED || hint->count >= 4))
+    // Without the name, it takes equal results of several layers to tell attention from a classifier.
+    if (kind == NAMED || results >= 2)
         hint->site = snap_origin_text(attribution, snap_block_site(attribution, largest));
     else
         *hint = (snap_hint){0};
-    snap_map_free(&callers);
     free(kinds);
     return ok;
 }

@@ -16,6 +16,7 @@ typedef struct report {
     const snap_device *device;
     snap_cursor cursor;
     snap_sink line, escaped; // for a paragraph, before and after escaping
+    const char *saving;      // for the category that holds the most, or NULL
     snap_error *error;
 } report;
 
@@ -56,7 +57,8 @@ static bool put_paragraph(report *r, const char *lead) {
     return true;
 }
 
-static void put_row(const report *r, uint64_t bytes, uint64_t whole, snap_text label, snap_text via) {
+static void put_row(const report *r, uint64_t bytes, uint64_t whole, snap_text label,
+                    const snap_group *group) {
     double share = whole ? (double)bytes / (double)whole : 0;
     snap_printf(r->sink, "  %12s %6s ", snap_readable_size(bytes).text, snap_readable_share(share).text);
     snap_put_style(r->sink, r->style.colour, SNAP_BLUE);
@@ -64,13 +66,32 @@ static void put_row(const report *r, uint64_t bytes, uint64_t whole, snap_text l
     snap_put_style(r->sink, r->style.colour, SNAP_PLAIN);
     snap_put_char(r->sink, ' ');
     snap_put_escaped(r->sink, snap_package_path(label));
-    if (via.size) {
-        snap_put_style(r->sink, r->style.colour, SNAP_DIM);
-        snap_put_string(r->sink, " via ");
-        snap_put_escaped(r->sink, snap_package_path(via));
-        snap_put_style(r->sink, r->style.colour, SNAP_PLAIN);
+    snap_put_style(r->sink, r->style.colour, SNAP_DIM);
+    if (group) {
+        snap_put_string(r->sink, group->via.size ? " via " : "");
+        snap_put_escaped(r->sink, snap_package_path(group->via));
+        snap_put_string(r->sink, group->op.size ? " in " : "");
+        snap_put_escaped(r->sink, group->op);
     }
+    snap_put_style(r->sink, r->style.colour, SNAP_PLAIN);
     snap_put_char(r->sink, '\n');
+}
+
+static const char *saving_for(const report *r, snap_text category) {
+    static const char *const savings[] = {
+        [SNAP_CATEGORY_PARAMETER] =
+            "Parameters hold the most: load them in a lower precision, or shard them.",
+        [SNAP_CATEGORY_GRADIENT] = "Gradients hold the most: shard them, or train fewer parameters.",
+        [SNAP_CATEGORY_OPTIMIZER] = "Optimizer state holds the most: shard it, or use an 8-bit optimizer.",
+        [SNAP_CATEGORY_ACTIVATION] =
+            "Activations hold the most: use a smaller batch or activation checkpointing, "
+            "or torch.no_grad() if no backward pass follows.",
+        [SNAP_CATEGORY_KV_CACHE] = "The KV cache holds the most: use fewer or shorter sequences.",
+    };
+    for (unsigned i = 0; i < SNAP_COUNT(savings); i++)
+        if (snap_text_is(category, snap_category_name(r->attribution->rules, i)))
+            return savings[i];
+    return NULL;
 }
 
 static bool put_holders(report *r, const char *heading, snap_key key, size_t shown) {
@@ -86,11 +107,13 @@ static bool put_holders(report *r, const char *heading, snap_key key, size_t sho
         put_heading(r, heading);
         for (size_t i = 0; i < SNAP_MIN(groups.list.count, shown); i++) {
             const snap_group *group = &groups.list.at[i];
-            put_row(r, (uint64_t)group->bytes, allocated, group->key, group->via);
+            put_row(r, (uint64_t)group->bytes, allocated, group->key, group);
             rest -= (uint64_t)group->bytes;
         }
+        if (key == SNAP_BY_CATEGORY && groups.list.count && (uint64_t)groups.list.at->bytes >= allocated / 3)
+            r->saving = saving_for(r, groups.list.at->key);
         if (groups.list.count > shown)
-            put_row(r, rest, allocated, snap_text_of("(other)"), (snap_text){0});
+            put_row(r, rest, allocated, snap_text_of("(other)"), NULL);
     }
     snap_groups_free(&groups);
     return ok;
@@ -110,7 +133,7 @@ static void put_unused(const report *r, const snap_usage *usage) {
     put_heading(r, "Where the unused memory is");
     for (size_t i = 0; i < SNAP_COUNT(parts); i++)
         if (parts[i].bytes)
-            put_row(r, parts[i].bytes, unused, snap_text_of(parts[i].label), (snap_text){0});
+            put_row(r, parts[i].bytes, unused, snap_text_of(parts[i].label), NULL);
     if (unused)
         snap_printf(r->sink, "  The largest free block is %s.\n",
                     snap_readable_size(usage->largest_free).text);
@@ -195,6 +218,10 @@ static bool put_advice(report *r, const snap_oom *oom, const snap_usage *usage) 
         put_heading(r, "What to do");
     if (oom)
         ok = put_remedy(r, oom);
+    if (ok && oom && r->saving && !oom->setting.text[0]) {
+        snap_put_string(&r->line, r->saving);
+        ok = put_paragraph(r, "  * ");
+    }
     if (wastes) {
         snap_printf(&r->line,
                     "Reserved memory reaches %s. snap-whatif --search shows which setting needs less.",
