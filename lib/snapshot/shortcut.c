@@ -106,13 +106,16 @@ static uint32_t add_run(snap_shortcut *self, snap_text bytes) {
     return id;
 }
 
-SNAP_RARE uint32_t find_run(snap_shortcut *self, const uint8_t *at, const uint8_t *end) {
+SNAP_RARE uint32_t find_run(snap_shortcut *self, const uint8_t *at, const uint8_t *end,
+                            const snap_step *next) {
     const uint8_t *after = snap_match_run(at, end);
     if (!after)
         return 0;
     snap_text bytes = {(const char *)at, (size_t)(after - at)};
     snap_id id = snap_interner_find(&self->run_bytes, bytes.at, bytes.size);
-    return id ? id : add_run(self, bytes);
+    // Unless the row goes on as expected, this may be only the start of the list, and no stack to define.
+    after += *after == OP_LONG_BINPUT ? 5 : *after == OP_BINPUT ? 2 : 0;
+    return id || (snap_load64(after) & next->mask[0]) != next->literal[0] ? id : add_run(self, bytes);
 }
 
 // Where a row is being matched. The memo entries that it writes count once it is whole.
@@ -174,7 +177,7 @@ SNAP_INLINE bool match_stack(snap_shortcut *self, matcher *place, snap_event *ro
         &self->predictions[self->history * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PREDICTION_BITS)];
     const snap_run *run = &self->runs.at[*predicted];
     if (SNAP_UNLIKELY(!run_is_at(run, place))) {
-        uint32_t id = find_run(self, place->at, place->end);
+        uint32_t id = find_run(self, place->at, place->end, place->step);
         if (!id)
             return false;
         *predicted = (uint16_t)id;
