@@ -1,0 +1,280 @@
+"""Every form of pickle gives the snapshot that Python sees in it, with and without the shortcut."""
+import copy
+import gzip
+import io
+import pickle
+import pickletools
+import random
+
+import pytest
+from harness import dump, load, recording, refused, rows, run, unpacked
+from streams import Raw
+
+MIB = 1 << 20
+
+
+def unpickled(data):
+    text = run("snap-unpickle", "-f", "text", input=data).stdout
+    assert run("snap-unpickle", "-f", "text", input=data, env={"SNAP_NO_SHORTCUTS": 1}).stdout == text
+    return Raw(text.decode())
+
+
+def traces_of(snapshot):
+    return {str(device): list(trace) for device, trace in enumerate(snapshot["device_traces"]) if trace}
+
+
+def without_memo(snapshot):
+    output = io.BytesIO()
+    pickler = pickle.Pickler(output, 4)
+    pickler.fast = True
+    pickler.dump(snapshot)
+    return output.getvalue()
+
+
+WRITERS = {f"protocol {n}": lambda snapshot, n=n: pickle.dumps(snapshot, n) for n in range(6)} | {
+    "pure Python": lambda snapshot: pickle._dumps(snapshot, 4),
+    "optimised": lambda snapshot: pickletools.optimize(pickle.dumps(snapshot, 4)),
+    "without a memo": without_memo,
+}
+
+
+def random_snapshot(seed):
+    """Nonsense to an allocator, but with all the sharing, sizes and odd keys that a pickle can have."""
+    choose = random.Random(seed)
+    frames = [
+        dict(name=f"f{n}", filename=f"/src/{n % 7}\t\udc80é.py", line=n - 1)
+        for n in range(choose.choice([3, 400]))
+    ]
+    stacks = [
+        [
+            choose.choice(frames)
+            for _ in range(choose.choice([0, 1, 2, 30, 30, 1001, 2000][: 5 + 2 * (n < 2)]))
+        ]
+        for n in range(12)
+    ]
+    numbers = [
+        0,
+        255,
+        256,
+        65535,
+        65536,
+        2**31 - 1,
+        2**31,
+        2**55,
+        2**63 - 1,
+        2**63,
+        2**64 - 1,
+        0x7F0000000200,
+    ]
+    odd = [
+        {},
+        {"user_metadata": "size"},
+        {"pool_id": (0, 1)},
+        {"new": ("a", "size", 3)},
+        {"time_us": None},
+        {"new": {"size": [1.5, True, -(2**63), {}], "frames": []}},
+        {"user_metadata": "x" * 700},
+    ]
+    keys = ["action", "addr", "size", "stream", "time_us", "frames"]
+    if seed % 2:
+        choose.shuffle(keys)
+    traces, extra = [[] for _ in range(3)], {}
+    for trace in traces:
+        for _ in range(choose.choice([0, 1, 2, 1000, 1001, 5000])):
+            if trace and choose.random() < 0.002 * (seed % 3):
+                trace.append(choose.choice(choose.choice([t for t in traces if t])))
+                continue
+            extra = choose.choice(odd) if choose.random() < 0.02 else extra
+            stack = choose.choice(stacks[2 * (choose.random() < 0.99):])
+            values = dict(
+                action=choose.choice(["alloc", "free_requested", "oom", "annotate"]),
+                frames=stack if choose.random() < 0.3 else list(stack),
+            )
+            event = {
+                key: values.get(key, choose.choice(numbers[: 8 if choose.random() < 0.99 else None]))
+                for key in keys
+                if choose.random() < 0.995
+            }
+            trace.append({**event, **copy.deepcopy(extra)})
+    return {"device_traces": traces}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("seed", range(6))
+def test_random_snapshots(writer, seed):
+    snapshot = random_snapshot(seed)
+    assert unpickled(WRITERS[writer](snapshot)).traces == traces_of(snapshot)
+
+
+@pytest.mark.parametrize(
+    "name", ["lm", "mlp-libtorch", "torch2.1-mlp", "odd-text", "pipeline", "lm-oom", "mlp-no-frames"]
+)
+def test_recordings(name):
+    snapshot, raw = load(recording(name)), unpickled(unpacked(recording(name)))
+    assert raw.traces == traces_of(snapshot)
+    assert raw.marks == snapshot.get("external_annotations", [])
+    assert raw.settings.get("allocator_settings") == snapshot.get("allocator_settings")
+    assert [(int(fields[1]), int(fields[6]), fields[7], raw.stacks[fields[8]]) for fields in raw.blocks] == [
+        (block["address"], block["size"], block["state"], block["frames"])
+        for segment in snapshot["segments"]
+        for block in segment["blocks"]
+    ]
+
+
+def peaks(snapshot, protocol=4):
+    return {
+        (str(row["device"]), row["metric"]): (row["bytes"], row["quality"])
+        for row in rows("snap-peak", dump(snapshot, protocol=protocol))
+    }
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_any_key_order(protocol):
+    def backwards(value):
+        if isinstance(value, dict):
+            return {key: backwards(value[key]) for key in reversed(value)}
+        return [backwards(item) for item in value] if isinstance(value, list) else value
+
+    snapshot = load(recording("pipeline"))
+    assert peaks(backwards(snapshot), protocol) == peaks(snapshot)
+
+
+def test_shared_traces_and_unknown_keys():
+    trace = load(recording("lm"))["device_traces"][0]
+    future = {"blocks": [{"size": "big"}], "device_traces": [[{"action": 1}]]}
+    snapshot = {"future": future, "device_traces": [trace, [], trace, trace[::-1], tuple(trace[:5])]}
+    raw = unpickled(pickle.dumps(snapshot))
+    assert raw.traces == traces_of(snapshot)
+    assert raw.settings == {"future": future}
+
+
+def test_shared_blocks_and_missing_addresses():
+    block = {"size": 512, "requested_size": 100, "state": "active_awaiting_free"}
+    blocks = [block] * 3 + [{"size": 2 * MIB - 1536, "state": "inactive"}]
+    segments = [{"address": address, "total_size": 2 * MIB, "blocks": blocks} for address in (0, 2 * MIB)]
+    raw = unpickled(pickle.dumps(segments))
+    assert [int(fields[1]) for fields in raw.blocks] == [
+        base + n * 512 for base in (0, 2 * MIB) for n in range(4)
+    ]
+    assert [size for size, _ in peaks(segments).values()] == [600, 0, 3072, 4 * MIB]
+
+
+def test_legacy_history():
+    frames = [{"filename": "a.py", "line": 3, "name": "f"}]
+    history = [{"addr": 0, "real_size": 1000, "frames": frames}, {"addr": 0, "real_size": 5, "frames": []}]
+    blocks = [{"size": 1024, "state": "active_allocated", "history": history}] * 2
+    raw = unpickled(
+        pickle.dumps({"segments": [{"device": 1, "address": 4096, "total_size": 2048, "blocks": blocks}]})
+    )
+    assert [(fields[1], fields[2], raw.stacks[fields[8]]) for fields in raw.blocks] == [
+        ("4096", "1000", frames),
+        ("5120", "1000", frames),
+    ]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize(
+    "segment",
+    [
+        {"total_size": 64, "blocks": [{"size": 64, "requested_size": 64, "state": "active_allocated"}]},
+        {"total_size": 64, "allocated_size": 64, "active_size": 64},
+        {"size": 64, "allocated": True, "active": True},
+    ],
+)
+def test_host_memory(segment, nested):
+    trace = [dict(action=action, addr=4096, size=64, stream=0) for action in ("segment_alloc", "alloc")]
+    snapshot = {
+        "segments": [],
+        "host_segments": [{"device": -1, "address": 4096, **segment}],
+        "host_traces": [trace] if nested else trace,
+    }
+    assert peaks(snapshot) == {
+        ("host", metric): (64, "exact") for metric in ("requested", "allocated", "active", "reserved")
+    }
+
+
+@pytest.mark.parametrize("name", ["odd-text", "mlp-libtorch"])
+def test_cut_anywhere(name):
+    data = unpacked(recording(name))
+    for size in [*range(1, 40), *random.Random(1).sample(range(len(data)), 120), len(data) - 1]:
+        assert "cut short" in refused("snap-peak", input=data[:size]) or not size
+
+
+def test_damaged_gzip():
+    data = gzip.compress(unpacked(recording("lm")))
+    assert "gzip data is cut short" in refused("snap-peak", input=data[:-3])
+    assert "gzip data is damaged" in refused("snap-peak", input=data[:-8] + bytes(8))
+
+
+def test_nothing_is_run(tmp_path):
+    class Payload:
+        def __reduce__(self):
+            import os
+
+            return os.system, ("touch ran",)
+
+    for protocol in range(6):
+        assert "posix.system" in refused("snap-peak", dump({"segments": [Payload()]}, protocol=protocol))
+    assert "os.system" in refused("snap-peak", input=b"cos\nsystem\n(S'touch ran'\ntR.")
+    assert not (tmp_path / "ran").exists()
+
+
+def nested(depth, width):
+    value = [0]
+    for _ in range(depth):
+        value = [value] * width
+    return value
+
+
+def cyclic():
+    loop = []
+    loop.append(loop)
+    return loop
+
+
+BAD_INPUTS = {
+    "is empty": b"",
+    "xz -dc": b"\xfd7zXZ\0\0",
+    "zstd -dc": b"\x28\xb5\x2f\xfd....",
+    "snap-unjson": b'\xef\xbb\xbf {"segments": []}',
+    "snap-model": b"PK\x03\x04....",
+    "neither a pickle": b"epoch,loss\n1,0.5\n",
+    "protocol 9": b"\x80\x09}.",
+    "more follows": pickle.dumps({"segments": []}) * 2,
+    "isn't a dict or a list": pickle.dumps(3),
+    "isn't a segment": pickle.dumps([{"loss": 1}]),
+    'the key "loss"': pickle.dumps({"loss": 1}),
+    "`size` isn't a whole number": pickle.dumps({"device_traces": [[{"size": -1}]]}),
+    "`addr` isn't a whole number": pickle.dumps({"device_traces": [[{"addr": 2**64}]]}),
+    "a frame isn't a dict": pickle.dumps({"device_traces": [[{"frames": ["a.py"]}]]}),
+    "trace isn't a list": pickle.dumps({"device_traces": [{"action": "alloc"}]}),
+    "block state": pickle.dumps([{"blocks": [{"state": "asleep"}]}]),
+    "never stored": b"\x80\x04h\x07.",
+    "contains itself": pickle.dumps({"segments": [], "x": cyclic()}),
+    "nesting is past the limit of 100;": pickle.dumps({"segments": [], "x": nested(150, 1)}),
+    "nesting is past the limit of 10000;": b"\x80\x04" + b"(" * 10**6,
+    "open lists": b"\x80\x04" + b"]" * 10**6,
+    "expand past the limit": pickle.dumps({"segments": [], "x": nested(60, 2)}),
+    "bytes is past the limit": b"\x80\x04\x8d" + (2**40).to_bytes(8, "little"),
+    "memo index": b"\x80\x02Nr\xff\xff\xff\x7f.",
+    "frames is past the limit": pickle.dumps({"device_traces": [[{"frames": [{}] * 100001}]]}),
+    "device is past the limit": pickle.dumps([{"device": 4096, "blocks": []}]),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_INPUTS)
+def test_bad_input(cause):
+    assert cause in refused("snap-peak", input=BAD_INPUTS[cause])
+
+
+def test_gzip_bomb(tmp_path):
+    with gzip.open("bomb.gz", "wb") as bomb:
+        bomb.write(b"\x80\x04")
+        for _ in range(300):
+            bomb.write(b"\x98" * MIB)
+    assert "expands over 700 times" in refused("snap-peak", "bomb.gz")
+
+
+def test_directory_and_missing_file():
+    assert "is a directory" in refused("snap-peak", ".")
+    assert "No such file" in refused("snap-peak", "gone.pickle")

@@ -1,0 +1,31 @@
+// The pickle machine and the snapshot schema. The shortcut must change nothing.
+#include "traces.h"
+#include <snap/snapshot.h>
+
+static bool unpickle(const snap_sink *input, bool shortcuts, snap_sink *stream) {
+    snap_source source;
+    snap_trace trace = {0};
+    snap_error error;
+    CHECK(snap_source_open_memory(&source, input->bytes, input->size, &error));
+    bool ok = snap_unpickle(&source, &trace, shortcuts, &error);
+    CHECK(!ok || snap_stream_write(&trace, SNAP_TEXT, stream, &error));
+    if (ok && shortcuts)
+        use_trace(&trace, true);
+    snap_trace_free(&trace);
+    snap_source_close(&source);
+    return ok;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    snap_sink input = {0}, slow = {0}, fast = {0};
+    snap_put(&input, bytes, size);
+    // The shortcut keeps clear of the end of its input, so blanks move that away.
+    snap_printf(&input, "%*s", size % 8 ? 4200 : 0, "");
+    bool both = unpickle(&input, false, &slow) & unpickle(&input, true, &fast);
+    CHECK(!both ||
+          !snap_text_compare((snap_text){slow.bytes, slow.size}, (snap_text){fast.bytes, fast.size}));
+    snap_sink_free(&input);
+    snap_sink_free(&slow);
+    snap_sink_free(&fast);
+    return 0;
+}
