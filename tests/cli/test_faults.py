@@ -1,0 +1,89 @@
+"""Fails each allocation and each write of every tool in turn: see faults.c."""
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, DATA, TOOLS, execute, recording, run, unpacked
+
+INPUTS = {"mlp": "mlp", "oom": "oom-fragmented", "odd": "odd-text", "late": "habits/late"}
+COMMANDS = [
+    "snap-unpickle odd -o out",
+    "snap-unpickle -f text mlp",
+    "snap-replay raw.txt -o out",
+    "snap-peak --by step --budgets budgets.csv --category parameter -f table mlp.snap",
+    "snap-peak --by mark --site train.py --grep . --pool large --rules rules -f json -o out mlp.snap",
+    "snap-events --from peak:step:1 --action alloc -f binary mlp.snap",
+    "snap-stacks --by category,site late",
+    "snap-stacks --tree -f table mlp.snap",
+    "snap-stacks --over start..end mlp.snap",
+    "snap-stacks -f folded odd",
+    "snap-blocks mlp.snap",
+    "snap-blocks --block 1 -f table mlp.snap",
+    "snap-leaks mlp.snap",
+    "snap-diff mlp.snap odd",
+    "snap-segments --pins oom",
+    "snap-segments --map -f table oom",
+    "snap-whatif --conf expandable_segments:True oom",
+    "snap-oom -f table oom",
+    "snap-ranks -j 1 mlp.snap odd",
+    "snap-plot-gnuplot dashboard mlp.snap",
+    "snap-html mlp.snap -o out",
+    "snap-cache odd",
+    "snap-slice --slices 2 mlp.snap -o out",
+    "snap-export -f pickle mlp.snap -o out",
+    "snap-export -f perfetto --strip-paths mlp.snap",
+    "snap-unjson odd.json",
+    "snap-sqlite --query memory_peak odd",
+    "snap-model model.pt",
+    "snap-model --html model.pt -o out",
+    "snap-mcp",
+]
+REQUESTS = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n'
+
+
+def test_every_tool_is_covered():
+    assert {command.split()[0] for command in COMMANDS} == set(TOOLS)
+
+
+def make_inputs():
+    for name, source in INPUTS.items():
+        Path(name).write_bytes(unpacked(recording(source)))
+    run("snap-replay", "mlp", "-o", "mlp.snap")
+    run("snap-unpickle", "-f", "text", "oom", "-o", "raw.txt")
+    run("snap-export", "-f", "json", "odd", "-o", "odd.json")
+    shutil.copy(DATA / "models" / "scripted.pt", "model.pt")
+    Path("budgets.csv").write_text("source,device,metric,limit\n*,0,allocated,1T\n")
+    Path("rules").write_text("loss cross_entropy\n")
+    return set(os.listdir())
+
+
+def take_outputs(inputs):
+    """Removes the files that a run made, and returns their contents by name."""
+    made = {}
+    for path in map(Path, set(os.listdir()) - inputs):
+        made[path.name] = [file.read_bytes() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+        (shutil.rmtree if path.is_dir() else os.remove)(path)
+    shutil.rmtree(os.environ["SNAP_CACHE_DIR"], ignore_errors=True)
+    return made
+
+
+@pytest.mark.parametrize("fault", ["FAIL_ALLOCATION", "FAIL_WRITE"])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_failure_is_reported_or_harmless(command, fault):
+    inputs, (tool, *arguments) = make_inputs(), command.split()
+    expected = run(tool, *arguments, input=REQUESTS).stdout, take_outputs(inputs)
+    for turn in itertools.count(1):
+        result = execute([BUILD / "faulty" / tool, *arguments], input=REQUESTS, status=(0, 2),
+                         env={fault: turn, "FAULT_REACHED": "reached"})
+        made = take_outputs(inputs)
+        reached = made.pop("reached", None)
+        if result.status == 0:
+            assert (result.stdout, made) == expected, f"{fault}={turn} changed the result"
+        else:
+            assert reached and made == {}, f"{fault}={turn}"
+            assert "memory" in result.stderr or "No space" in result.stderr, f"{fault}={turn}: {result.stderr}"
+        if not reached:
+            break
+    assert turn > 1
