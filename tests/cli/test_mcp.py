@@ -1,0 +1,251 @@
+"""snap-mcp on the wire, with what the SDK's client (see tests/mcp) would never send."""
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BIN, DATA, execute, recording, refused, run
+
+META = "io.modelcontextprotocol/"
+ENVELOPE = {META + "protocolVersion": "2026-07-28", META + "clientCapabilities": {}}
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+
+@pytest.fixture(autouse=True)
+def root(scratch, monkeypatch):
+    """The server starts in root/, which has x. Beside it lie secret and root2/x."""
+    for name in "root/x", "root2/x", "secret":
+        Path(name).parent.mkdir(exist_ok=True)
+        shutil.copy(recording("mlp"), name)
+    monkeypatch.chdir("root")
+
+
+def request(method, id=1, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": {"_meta": ENVELOPE, **params}}
+
+
+def calling(name, arguments, id=1):
+    return request("tools/call", id, name=name, arguments=arguments)
+
+
+def serve(*messages, options=(), server=BIN / "snap-mcp"):
+    """Sends everything, without a last newline, and closes the input."""
+    lines = [message if isinstance(message, bytes) else json.dumps(message).encode() for message in messages]
+    output = execute([server, *options], input=b"\n".join(lines)).stdout
+    replies = [json.loads(line.decode()) for line in output.splitlines()]
+    assert all(reply["jsonrpc"] == "2.0" for reply in replies)
+    return replies
+
+
+def call(name, arguments, **options):
+    (reply,) = serve(calling(name, arguments), **options)
+    return reply["result"]
+
+
+def answer(name, arguments, **options):
+    result = call(name, arguments, **options)
+    assert not result["isError"], result
+    return result["structuredContent"]
+
+
+def failure(name, arguments, **options):
+    result = call(name, arguments, **options)
+    assert result["isError"] and "structuredContent" not in result, result
+    return result["content"][0]["text"]
+
+
+def test_discovery_and_revisions():
+    found, unknown, bare, ping = serve(
+        request("server/discover"),
+        request("tools/list", _meta={**ENVELOPE, META + "protocolVersion": "1900-01-01"}),
+        request("tools/list", _meta={META + "protocolVersion": "2026-07-28"}),
+        request("ping"))
+    assert found["result"]["resultType"] == "complete" and found["result"]["capabilities"] == {"tools": {}}
+    assert unknown["error"]["code"] == -32022
+    assert unknown["error"]["data"] == {"supported": found["result"]["supportedVersions"],
+                                        "requested": "1900-01-01"}
+    assert (bare["error"]["code"], ping["error"]["code"]) == (-32602, -32601)
+
+
+@pytest.mark.parametrize("wanted, given", [("2025-06-18", "2025-06-18"), ("2024-11-05", "2025-11-25")])
+def test_the_handshake(wanted, given):
+    hello, ping, broken = serve(request("initialize", _meta={}, protocolVersion=wanted),
+                                {"jsonrpc": "2.0", "method": "notifications/initialized"},
+                                {"jsonrpc": "2.0", "id": 2, "method": "ping"}, b"{")
+    assert hello["result"]["protocolVersion"] == given
+    assert ping == {"jsonrpc": "2.0", "id": 2, "result": {}}
+    assert broken.get("id", "absent") == (None if given == "2025-06-18" else "absent")
+
+
+@pytest.mark.parametrize("message, code, id", [
+    (b"{", -32700, None),
+    (b"{} {}", -32700, None),
+    (b'{"jsonrpc":"2.0","id":1,"method":"ping"}\0', -32700, 1),
+    (b'"\xff"', -32700, None),
+    pytest.param(b"[" * 100000, -32700, None, id="deep"),
+    (b"null", -32600, None),
+    (b"7", -32600, None),
+    ([request("ping")], -32600, None),
+    ({"id": 1, "method": "ping"}, -32600, 1),
+    ({"jsonrpc": "2.0", "id": 1, "method": 7}, -32600, 1),
+    (request("ping", None), -32600, None),
+    (request("ping", [1]), -32600, None),
+    ({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": []}, -32602, 1),
+    (request("tools/call"), -32602, 1),
+    (calling("peak", ["x"]), -32602, 1),
+    (request("tools/list", cursor="2"), -32602, 1),
+    (request("resources/list", "é\0"), -32601, "é\0"),
+    (request("resources/list", -5), -32601, -5),
+    (request("resources/list", 2**64 - 1), -32601, 2**64 - 1),
+    pytest.param(b"x" * (3 << 20), -32600, None, id="long line"),
+    pytest.param({"params": {"id": 1, "text": '\\"}' * (1 << 20)}, "id": "last"}, -32600, "last",
+                 id="long request"),
+])
+def test_a_bad_request_is_an_error_and_the_next_is_answered(message, code, id):
+    bad, good = serve(message, calling("peak", {"file": "x"}, 2))
+    assert (bad["error"]["code"], bad.get("id")) == (code, id)
+    assert good["id"] == 2 and good["result"]["structuredContent"]["total_rows"] == 4
+
+
+def test_notifications_responses_and_blank_lines_get_no_reply():
+    notification = {"jsonrpc": "2.0", "method": "tools/call"}
+    assert serve(notification, {"jsonrpc": "2.0", "id": 1, "result": {}}, b" \r", b"") == []
+
+
+def test_what_is_pending_when_the_input_closes_is_answered_in_order():
+    replies = serve(calling("focus", {"file": "x"}, 0), *[calling("peak", {}, id) for id in range(1, 150)])
+    assert [reply["id"] for reply in replies if not reply["result"]["isError"]] == list(range(150))
+
+
+def test_a_slow_call_lets_a_ping_through_and_is_stopped():
+    slow = calling("sql", {"file": "x", "sql": ENDLESS + "SELECT count(*) FROM n"})
+    ping, stopped = serve(slow, {"jsonrpc": "2.0", "id": 2, "method": "ping"}, options=["--timeout", "3"])
+    assert ping["id"] == 2 and "--timeout" in stopped["result"]["content"][0]["text"]
+
+
+def test_a_cancelled_call_gets_no_reply():
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    slow = calling("sql", {"file": "x", "sql": ENDLESS + "SELECT count(*) FROM n"})
+    assert [reply["id"] for reply in serve(slow, cancel, calling("peak", {"file": "x"}, 2))] == [2]
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ({"file": "missing/x"}, ["missing/x"]),
+    ({"file": "junk"}, ["junk"]),
+    ({"file": "x", "device": 9}, ["-d9", "x"]),
+    ({"file": "x", "metric": "big"}, ["-mbig", "x"]),
+])
+def test_a_tool_error_has_the_command_lines_message(arguments, words):
+    Path("junk").write_text("junk")
+    assert failure("peak", arguments) == refused("snap-peak", *words)
+
+
+def test_a_failed_check_is_no_error():
+    result = answer("peak", {"file": "x", "fail-above": "1K"})
+    assert result["check_failed"] and result["rows"]
+    assert result["notes"] == run("snap-peak", "--fail-above", "1K", "x", status=1).stderr.splitlines()
+
+
+def test_one_bad_file_of_several_is_an_error_with_rows():
+    result = call("ranks", {"files": ["x", "missing"]})
+    assert result["isError"] and "missing" in result["content"][0]["text"]
+    assert result["structuredContent"]["total_rows"] == 1
+
+
+@pytest.mark.parametrize("path", ["../secret", "../missing", "../root2/x", "link", "up/secret", "up/missing",
+                                  "dangling"])
+def test_no_argument_reads_outside_the_root(path):
+    os.symlink("../secret", "link")
+    os.symlink("../missing", "dangling")
+    os.symlink("..", "up")
+    calls = [("focus", {"file": path}), ("sql", {"file": os.path.abspath(path), "list": True}),
+             ("peak", {"files": ["x", path]}), ("diff", {"file": "x", "old": path}),
+             ("peak", {"file": "x", "budgets": path}), ("stacks", {"file": "x", "rules": path})]
+    for reply in serve(*[calling(*one) for one in calls]):
+        assert "outside the roots" in reply["result"]["content"][0]["text"]
+
+
+def test_a_folder_may_not_lead_outside():
+    shutil.copytree(DATA / "ranks", "ranks")
+    assert answer("ranks", {"file": "ranks"})["rows"]
+    os.symlink("../../secret", "ranks/rank9.pickle")
+    assert "ranks/rank9.pickle: is outside" in failure("ranks", {"file": "ranks"})
+
+
+def test_roots_replace_the_current_folder_and_may_be_links():
+    os.symlink("../root2", "other")
+    assert "outside" in failure("peak", {"file": "x"}, options=["--root", "other"])
+    both = ["--root", "other", "--root", "."]
+    assert answer("peak", {"files": ["x", "other/x"]}, options=both)["total_rows"] == 8
+    assert "--root missing" in refused("snap-mcp", "--root", "missing")
+    assert "not a folder" in refused("snap-mcp", "--root", "x")
+
+
+def test_a_pipe_is_refused_before_it_blocks():
+    os.mkfifo("pipe")
+    assert "regular file" in failure("peak", {"file": "pipe"})
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ({"output": "made"}, "no argument 'output'"),
+    ({"o": "made"}, "no argument"),
+    ({"out": "made"}, "no argument"),
+    ({"format": "binary"}, "no argument"),
+    ({"device=0 --output": "made"}, "no argument"),
+    ({"device": "--output=made"}, "--device"),
+    ({"device": ["0", "--output=made"]}, "--device"),
+    ({"grep": "a\0--output=made"}, "NUL"),
+    ({"grep": {"a": 1}}, "must be a string"),
+    ({"rules": ["x", "x"]}, "one path"),
+    ({"rules": "-"}, "./-"),
+    ({"file": "--output=made"}, "./--output=made: cannot open"),
+    ({"file": "-"}, "./-: cannot open"),
+    ({"file": "x; touch made"}, "cannot open"),
+    ({"file": ""}, "empty"),
+    ({"file": 7}, "must be a path"),
+    ({"limit": 0}, "limit"),
+    ({"offset": "last"}, "offset"),
+])
+def test_no_argument_smuggles_in_another(arguments, cause):
+    assert cause in failure("events", {"file": "x", **arguments})
+    assert os.listdir() == ["x"]
+
+
+@pytest.mark.parametrize("sql", ["ATTACH 'made' AS other", "VACUUM INTO 'made'", "DELETE FROM frames",
+                                 "SELECT 1; ATTACH 'made' AS other", "SELECT load_extension('made')"])
+def test_sql_only_reads(sql):
+    failure("sql", {"file": "x", "sql": sql})
+    assert os.listdir() == ["x"]
+
+
+def test_endless_rows_are_not_all_counted():
+    result = answer("sql", {"file": "x", "sql": ENDLESS + "SELECT i FROM n", "limit": 5000, "offset": 5})
+    assert [row["i"] for row in result["rows"]] == list(range(6, 1006))
+    assert "total_rows" not in result and result["notes"][0].startswith("At least 100001 more rows")
+
+
+def test_a_long_text_is_cut():
+    sql = "SELECT 7 AS n, replace(hex(zeroblob(99999)), '0', 'é') AS long"
+    result = answer("sql", {"file": "x", "sql": sql})
+    (row,) = result["rows"]
+    assert row["n"] == 7 and set(row["long"][:-3]) == {"é"} and len(row["long"].encode()) < 24 << 10
+    assert result["truncated"] and "were cut" in result["notes"][0]
+
+
+def test_a_new_option_and_column_need_no_change_here():
+    """The server runs what lies beside it, and lacks the tools that don't."""
+    server = shutil.copy(BIN / "snap-mcp", ".")
+    description = {"summary": "new", "files": "one",
+                   "options": [{"name": "depth", "type": "number", "help": "how deep"}],
+                   "tables": [{"columns": [{"name": "words", "help": "its arguments"}]}]}
+    Path("snap-oom").write_text(f"""#!/bin/sh
+        if [ "$1" = --describe ]; then echo '{json.dumps(description)}'; exit; fi
+        printf '[\\n{{"words":"%s"}}\\n]\\n' "$*" """)
+    Path("snap-oom").chmod(0o755)
+    listed, called = serve(request("tools/list"), calling("oom", {"file": "x", "depth": 3}), server=server)
+    (tool,) = listed["result"]["tools"]
+    assert tool["inputSchema"]["properties"]["depth"] == {"description": "how deep", "type": "integer"}
+    assert "words" in tool["outputSchema"]["properties"]["rows"]["items"]["properties"]
+    (row,) = called["result"]["structuredContent"]["rows"]
+    assert row == {"words": "--cache --format=json --depth=3 -- x"}
