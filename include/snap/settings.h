@@ -50,10 +50,10 @@ bool snap_settings_equal(const snap_settings *a, const snap_settings *b);
 // The size that the allocator looks for.
 static inline uint64_t snap_round_request(const snap_settings *settings, uint64_t request) {
     uint64_t size = SNAP_MAX(request + settings->pad, 1), step = SNAP_MIN_BLOCK;
-    int power = 63 - __builtin_clzll(size);
-    uint64_t divisions = settings->divisions[SNAP_MIN(SNAP_MAX(power - 20, 0), SNAP_SIZE_CLASSES - 1)];
+    unsigned power = 63U - (unsigned)__builtin_clzll(size | SNAP_MIB);
+    uint64_t divisions = settings->divisions[SNAP_MIN(power - 20, SNAP_SIZE_CLASSES - 1U)];
     if (divisions > 1 && size > SNAP_MIN_BLOCK * divisions)
-        step = (UINT64_C(1) << power) >> (63 - __builtin_clzll(divisions));
+        step = (UINT64_C(1) << (63 - __builtin_clzll(size))) >> (63 - __builtin_clzll(divisions));
     return (size + step - 1) & ~(step - 1);
 }
 
@@ -61,9 +61,10 @@ static inline uint64_t snap_round_request(const snap_settings *settings, uint64_
 // `flags` are the segment's.
 static inline uint64_t snap_block_size(const snap_settings *settings, uint64_t rounded, uint64_t room,
                                        unsigned flags) {
-    bool fine = settings->expandable || flags & (SNAP_SMALL | SNAP_EXPANDABLE);
-    bool splits = fine ? room - rounded >= SNAP_MIN_BLOCK
-                       : room - rounded > SNAP_SMALL_LIMIT && rounded < settings->max_split;
+    // Without branches, which a mix of small and large requests would defeat.
+    bool fine = settings->expandable | !!(flags & (SNAP_SMALL | SNAP_EXPANDABLE));
+    bool splits = (fine & (room - rounded >= SNAP_MIN_BLOCK)) |
+                  ((room - rounded > SNAP_SMALL_LIMIT) & (rounded < settings->max_split));
     return splits ? rounded : room;
 }
 

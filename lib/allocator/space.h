@@ -6,6 +6,8 @@
 #include <snap/record.h>
 #include <snap/tree.h>
 
+#include "base/bytes.h"
+
 // Beyond snap_block_state. A fence follows each range: its `address` is the range's end, its `size` the
 // range's length.
 enum { SNAP_NODE_FENCE = SNAP_BLOCK_STATES, SNAP_NODE_VACANT };
@@ -81,7 +83,7 @@ static inline uint32_t snap_space_split(snap_space *space, uint32_t node, uint64
     return snap_map_put(&space->by_address, nodes[rest].address, rest, error) ? rest : 0;
 }
 
-static inline void snap_space_absorb_next(snap_space *space, uint32_t node) {
+SNAP_INLINE void snap_space_absorb_next(snap_space *space, uint32_t node) {
     snap_node *nodes = space->nodes.at;
     uint32_t next = nodes[node].next;
     snap_map_remove(&space->by_address, nodes[next].address);
@@ -92,7 +94,7 @@ static inline void snap_space_absorb_next(snap_space *space, uint32_t node) {
 }
 
 // Frees a block, and returns the free block that it becomes a part of.
-static inline uint32_t snap_space_release(snap_space *space, uint32_t node) {
+SNAP_INLINE uint32_t snap_space_release(snap_space *space, uint32_t node) {
     snap_node *nodes = space->nodes.at;
     uint32_t previous = nodes[node].previous;
     nodes[node].state = SNAP_BLOCK_FREE;
@@ -102,6 +104,11 @@ static inline uint32_t snap_space_release(snap_space *space, uint32_t node) {
         return node;
     snap_space_absorb_next(space, previous);
     return previous;
+}
+
+SNAP_INLINE void snap_space_prefetch(const snap_space *space, uint64_t address) {
+    if (space->by_address.count)
+        __builtin_prefetch(&space->by_address.entries[snap_map_home(&space->by_address, address)]);
 }
 
 static inline bool snap_node_is_live(const snap_node *node) {

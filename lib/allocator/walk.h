@@ -52,10 +52,10 @@ typedef struct snap_walk {
     // The rest is private.
     snap_space space;
     snap_builder builder;
-    bool verbatim;
+    bool verbatim, may_restore;
     uint64_t active, reserved, live_blocks, time;
     uint64_t less, more; // the sums over live blocks of how far off their sizes may be
-    uint32_t next_id, last, fresh, doubtful;
+    uint32_t next_id, fresh, doubtful;
     bool corrected;
     bool mixes_modes, mode_matters;      // expandable segments were on and off; some size depends on which
     uint32_t recent[SNAP_RECENT_RANGES]; // fences
@@ -96,7 +96,7 @@ bool snap_walk_check_opening(snap_walk *walk, uint32_t node, uint64_t request);
 bool snap_walk_check_reading(snap_walk *walk, uint64_t active);
 bool snap_walk_check_dump(snap_walk *walk);
 
-static inline bool snap_walk_occupy(snap_walk *walk, uint32_t node, uint64_t request, uint64_t size) {
+SNAP_INLINE bool snap_walk_occupy(snap_walk *walk, uint32_t node, uint64_t request, uint64_t size) {
     if (size < walk->space.nodes.at[node].size && !snap_space_split(&walk->space, node, size, walk->error))
         return false;
     snap_node *block = &walk->space.nodes.at[node];
