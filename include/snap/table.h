@@ -63,9 +63,13 @@ static inline snap_cell snap_cell_absent(void) {
     return (snap_cell){.kind = SNAP_CELL_ABSENT};
 }
 
+// These assign their fields: GCC builds a union's literal aside and copies it, which stalls the processor.
 // Absent text makes an absent cell.
 static inline snap_cell snap_cell_text(snap_text text) {
-    return (snap_cell){.kind = text.at ? SNAP_CELL_TEXT : SNAP_CELL_ABSENT, .text = text};
+    snap_cell cell;
+    cell.kind = text.at ? SNAP_CELL_TEXT : SNAP_CELL_ABSENT;
+    cell.text = text;
+    return cell;
 }
 
 static inline snap_cell snap_cell_string(const char *string) {
@@ -73,15 +77,24 @@ static inline snap_cell snap_cell_string(const char *string) {
 }
 
 static inline snap_cell snap_cell_unsigned(uint64_t number) {
-    return (snap_cell){.kind = SNAP_CELL_UNSIGNED, .natural = number};
+    snap_cell cell;
+    cell.kind = SNAP_CELL_UNSIGNED;
+    cell.natural = number;
+    return cell;
 }
 
 static inline snap_cell snap_cell_signed(int64_t number) {
-    return (snap_cell){.kind = SNAP_CELL_SIGNED, .integer = number};
+    snap_cell cell;
+    cell.kind = SNAP_CELL_SIGNED;
+    cell.integer = number;
+    return cell;
 }
 
 static inline snap_cell snap_cell_real(double number) {
-    return (snap_cell){.kind = SNAP_CELL_REAL, .real = number};
+    snap_cell cell;
+    cell.kind = SNAP_CELL_REAL;
+    cell.real = number;
+    return cell;
 }
 
 // Its number, or the text "host".

@@ -110,6 +110,56 @@ SNAP_RARE void put_cell(const snap_table *table, const snap_field *field, const 
         snap_put_string(table->sink, "null");
 }
 
+// Whether all eight bytes lie from '_' to 'z'.
+SNAP_INLINE bool is_lower_case(uint64_t bytes) {
+    const uint64_t each = UINT64_C(0x0101010101010101), tops = each * 0x80;
+    return (~bytes & (bytes + each * (0x80 - '_')) & ~(bytes + each * (0x7f - 'z')) & tops) == tops;
+}
+
+// Copies a short lower-case word, such as an action, which no format escapes. NULL for any other text.
+SNAP_INLINE char *write_word(char *at, const char *word, size_t size, bool quoted) {
+    if (size < 4 || size > 16)
+        return NULL;
+    *at = '"';
+    at += quoted;
+    if (size >= 8) {
+        if (!is_lower_case(snap_load64(word)) || !is_lower_case(snap_load64(word + size - 8)))
+            return NULL;
+        memcpy(at, word, 8);
+        memcpy(at + size - 8, word + size - 8, 8);
+    } else {
+        if (!is_lower_case(snap_load32(word) | (uint64_t)snap_load32(word + size - 4) << 32))
+            return NULL;
+        memcpy(at, word, 4);
+        memcpy(at + size - 4, word + size - 4, 4);
+    }
+    at[size] = '"';
+    return at + size + quoted;
+}
+
+// Writes cells from `field` on while they are integers and words, and returns the first that is not.
+static const snap_field *put_simple_cells(const snap_table *table, const snap_field *field, const snap_cell *cells) {
+    snap_sink *sink = table->sink;
+    const snap_field *end = table->fields.at + table->fields.count;
+    if (!snap_sink_reserve(sink, (size_t)(end - field) * (SHORT_LEAD + SNAP_LONGEST_NUMBER)))
+        return field;
+    const char *leads = table->text.bytes;
+    bool quoted = is_json(table);
+    char *at = sink->bytes + sink->size;
+    for (; field < end && field->lead_size <= SHORT_LEAD; field++) {
+        const snap_cell *cell = &cells[field->column];
+        char *next = at + field->lead_size;
+        memcpy(at, leads + field->lead, SHORT_LEAD);
+        if (SNAP_LIKELY(cell->kind == SNAP_CELL_UNSIGNED || cell->kind == SNAP_CELL_SIGNED))
+            next = write_integer(next, field->type, cell);
+        else if (cell->kind != SNAP_CELL_TEXT || !(next = write_word(next, cell->text.at, cell->text.size, quoted)))
+            break;
+        at = next;
+    }
+    sink->size = (size_t)(at - sink->bytes);
+    return field;
+}
+
 void snap_plain_row(snap_table *table, const snap_cell *cells) {
     snap_sink *sink = table->sink;
     if (!table->rows)
@@ -119,16 +169,9 @@ void snap_plain_row(snap_table *table, const snap_cell *cells) {
     if (is_json(table))
         snap_put_char(sink, '{');
     for (size_t i = 0; i < table->fields.count; i++) {
-        const snap_field *field = &table->fields.at[i];
-        const snap_cell *cell = &cells[field->column];
-        if ((cell->kind == SNAP_CELL_UNSIGNED || cell->kind == SNAP_CELL_SIGNED) &&
-            field->lead_size <= SHORT_LEAD && snap_sink_reserve(sink, SHORT_LEAD + SNAP_LONGEST_NUMBER)) {
-            char *at = sink->bytes + sink->size;
-            memcpy(at, table->text.bytes + field->lead, SHORT_LEAD);
-            sink->size = (size_t)(write_integer(at + field->lead_size, field->type, cell) - sink->bytes);
-        } else {
-            put_cell(table, field, cell);
-        }
+        i = (size_t)(put_simple_cells(table, &table->fields.at[i], cells) - table->fields.at);
+        if (i < table->fields.count)
+            put_cell(table, &table->fields.at[i], &cells[table->fields.at[i].column]);
     }
     if (is_json(table))
         snap_put_char(sink, '}');

@@ -53,7 +53,7 @@ def make_inputs():
     run("snap-replay", "mlp", "-o", "mlp.snap")
     run("snap-unpickle", "-f", "text", "oom", "-o", "raw.txt")
     run("snap-export", "-f", "json", "odd", "-o", "odd.json")
-    shutil.copy(DATA / "models" / "scripted.pt", "model.pt")
+    shutil.copy(DATA / "models" / "torchscript.pt", "model.pt")
     Path("budgets.csv").write_text("source,device,metric,limit\n*,0,allocated,1T\n")
     Path("rules").write_text("loss cross_entropy\n")
     return set(os.listdir())
