@@ -1,4 +1,4 @@
-// Decimal digits. Tables print tens of millions of numbers, so eight digits are made at a time, without
+// Decimal digits. Tables print tens of millions of numbers, so digits are looked up four at a time, without
 // printf.
 #ifndef SNAP_BASE_DIGITS_H
 #define SNAP_BASE_DIGITS_H
@@ -8,13 +8,13 @@
 enum { SNAP_EIGHT_DIGITS = 100000000, SNAP_LONGEST_NUMBER = 32 };
 #define SNAP_ASCII_ZEROS UINT64_C(0x3030303030303030)
 
-// The digits of a number below 10^8, one a byte, the first in the lowest.
+// The four digits of each number below 10,000, one a byte, the first in the lowest.
+extern const uint32_t snap_four_digits[10000];
+
+// Likewise the eight of a number below 10^8.
 SNAP_INLINE uint64_t snap_spread_digits(uint64_t number) {
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x7f0000007f);
-    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0xf000f000f000f);
-    return tens | (twos - tens * 10) << 8;
+    uint32_t both = (uint32_t)number;
+    return snap_four_digits[both / 10000] | (uint64_t)snap_four_digits[both % 10000] << 32;
 }
 
 SNAP_INLINE char *snap_write_leading(char *at, uint64_t number) {

@@ -1,3 +1,4 @@
+#include "base/digits.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <snap/units.h>
@@ -128,29 +129,36 @@ uint64_t snap_amount_of(snap_amount amount, uint64_t whole) {
     return overflows ? UINT64_MAX : part;
 }
 
-snap_readable snap_readable_count(uint64_t count) {
-    char digits[24];
-    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    snap_readable readable = {{0}};
-    char *at = readable.text;
-    for (int i = 0; i < size; i++) {
-        if (i && (size - i) % 3 == 0)
+// Returns the end of the digits. An aligned table has millions of sizes, so printf is too slow.
+static char *write_grouped(char *at, uint64_t count) {
+    char digits[SNAP_LONGEST_NUMBER];
+    const char *end = snap_write_unsigned(digits, count);
+    for (const char *digit = digits; digit < end; digit++) {
+        if (digit > digits && (end - digit) % 3 == 0)
             *at++ = ',';
-        *at++ = digits[i];
+        *at++ = *digit;
     }
+    return at;
+}
+
+snap_readable snap_readable_count(uint64_t count) {
+    snap_readable readable = {{0}};
+    write_grouped(readable.text, count);
     return readable;
 }
 
 static snap_readable readable_size(const char *sign, uint64_t bytes) {
-    snap_readable readable;
+    snap_readable readable = {{*sign}};
+    char *at = readable.text + (*sign != '\0');
     if (bytes < 1024) {
-        (void)snprintf(readable.text, sizeof readable.text, "%s%" PRIu64 " B", sign, bytes);
+        memcpy(snap_write_leading(at, bytes), " B", sizeof " B");
         return readable;
     }
     unsigned shift = bytes < 1 << 20 ? 10 : bytes >> 20 < 100000 ? 20 : 30;
-    uint64_t unit = UINT64_C(1) << shift, tenths = bytes / unit * 10 + (bytes % unit * 10 + unit / 2) / unit;
-    (void)snprintf(readable.text, sizeof readable.text, "%s%.20s.%u %ciB", sign,
-                   snap_readable_count(tenths / 10).text, (unsigned)(tenths % 10), "KMG"[shift / 10 - 1]);
+    uint64_t unit = UINT64_C(1) << shift;
+    uint64_t tenths = (bytes >> shift) * 10 + (((bytes & (unit - 1)) * 10 + unit / 2) >> shift);
+    const char ending[] = {'.', (char)('0' + tenths % 10), ' ', "KMG"[shift / 10 - 1], 'i', 'B'};
+    memcpy(write_grouped(at, tenths / 10), ending, sizeof ending);
     return readable;
 }
 

@@ -138,7 +138,8 @@ SNAP_INLINE char *write_word(char *at, const char *word, size_t size, bool quote
 }
 
 // Writes cells from `field` on while they are integers and words, and returns the first that is not.
-static const snap_field *put_simple_cells(const snap_table *table, const snap_field *field, const snap_cell *cells) {
+static const snap_field *put_simple_cells(const snap_table *table, const snap_field *field,
+                                          const snap_cell *cells) {
     snap_sink *sink = table->sink;
     const snap_field *end = table->fields.at + table->fields.count;
     if (!snap_sink_reserve(sink, (size_t)(end - field) * (SHORT_LEAD + SNAP_LONGEST_NUMBER)))
@@ -152,7 +153,8 @@ static const snap_field *put_simple_cells(const snap_table *table, const snap_fi
         memcpy(at, leads + field->lead, SHORT_LEAD);
         if (SNAP_LIKELY(cell->kind == SNAP_CELL_UNSIGNED || cell->kind == SNAP_CELL_SIGNED))
             next = write_integer(next, field->type, cell);
-        else if (cell->kind != SNAP_CELL_TEXT || !(next = write_word(next, cell->text.at, cell->text.size, quoted)))
+        else if (cell->kind != SNAP_CELL_TEXT ||
+                 !(next = write_word(next, cell->text.at, cell->text.size, quoted)))
             break;
         at = next;
     }
