@@ -41,7 +41,8 @@ typedef struct snap_rise {
     size_t step, lasted;           // `lasted` counts complete steps
     uint64_t step_start, step_end; // times
     double progress;               // in steps: 6.5 is halfway through the events of step 6
-    uint64_t bytes;                // above the baseline when the trace ends; for an OOM, the request
+    uint64_t bytes;                // above the baseline in its last step; for an OOM, the request
+    uint64_t sure_bytes;           // the lesser of that in its last two steps
     snap_text site;                // the one that grew most
 } snap_rise;
 
@@ -65,13 +66,13 @@ typedef struct snap_member {
     snap_samples curve;
 
     // A device's peers are those of the other ranks that are as far down in order of peak.
-    uint64_t median; // of the peers' peaks
+    unsigned peer_group; // 0 for a rank's largest device
+    uint64_t median;     // of the peers' peaks
     bool stands_out;
     SNAP_VECTOR(snap_site_share) sites; // if it stands out: those that explain it, most first
     uint64_t origin;                    // the time on this rank's clock that is second 0 of the job
 
     // The rest is private.
-    unsigned peer_group;
     uint64_t threshold, growth, swings[SNAP_RISE_SIGNS];
     snap_rise signs[SNAP_RISE_SIGNS], oom;
 } snap_member;

@@ -123,12 +123,13 @@ static bool find_sign(const rise_search *search, unsigned sign, snap_error *erro
         return true;
 
     snap_rise *rise = &member->signs[sign];
-    uint64_t level = level_of(search, sign, first), final = level;
-    if (count - first >= 2)
-        final = SNAP_MIN(level_of(search, sign, count - 1), level_of(search, sign, count - 2));
+    size_t last = SNAP_MAX(first, count - 1);
+    uint64_t level = level_of(search, sign, first), final = level_of(search, sign, last);
     *rise = (snap_rise){.step = first,
                         .lasted = count - first,
                         .bytes = final - baseline,
+                        .sure_bytes =
+                            SNAP_MIN(final, level_of(search, sign, SNAP_MAX(first, last - 1))) - baseline,
                         .sudden = excess(level, level_of(search, sign, first - 1)) > member->threshold};
     snap_id stack;
     return locate(search, sign, limit, rise, &stack, error) &&
@@ -167,10 +168,10 @@ static bool examine(const rise_search *search, snap_error *error) {
 
 bool snap_find_rises(snap_rank_file *file, snap_member *member, snap_view *view, const snap_steps *steps,
                      snap_error *error) {
-    rise_search search = {
-        file, member, &view->input->trace, view->device, snap_view_attribution(view, error), steps, NULL};
+    rise_search search = {file,  member, &view->input->trace, view->device, &view->input->attribution,
+                          steps, NULL};
     snap_spans spans = {0};
-    bool done = search.attribution != NULL;
+    bool done = true;
     for (size_t step = 0; done && step <= steps->spans.count; step++)
         done = snap_push(&spans, span_of(steps, step), error);
     if (done)

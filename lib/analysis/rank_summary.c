@@ -24,7 +24,7 @@ static bool keep_curve(const snap_job *job, snap_member *member, const snap_view
     const snap_trace *trace = &view->input->trace;
     const snap_device *device = view->device;
     bool by_step = job->alignment == SNAP_ALIGN_STEP;
-    if (by_step ? !steps->spans.count : !device->last.has_time)
+    if (device->quality == SNAP_STATE_ONLY || (by_step ? !steps->spans.count : !device->last.has_time))
         return true;
     double x = by_step ? 0 : (double)snap_since_origin(trace, device->first.time);
     double end = by_step
@@ -73,8 +73,8 @@ static const char *obstacle_of(const snap_job *job, const snap_device *device, c
 
 static bool summarise(const snap_job *job, snap_rank_file *file, snap_member *member, snap_view *view,
                       snap_error *error) {
-    snap_attribution *attribution = snap_view_attribution(view, error);
-    const snap_steps *steps = attribution ? snap_steps_of(attribution, member->device, error) : NULL;
+    snap_attribution *attribution = &view->input->attribution;
+    const snap_steps *steps = snap_steps_of(attribution, member->device, error);
     if (!steps)
         return false;
     member->steps = steps->spans.count;

@@ -65,7 +65,7 @@ static bool is_beyond_chance(const snap_member *member, unsigned sign, const job
     const snap_rise *rise = &member->signs[sign];
     uint64_t swing = habits->swings[sign];
     return rise->found && (swing < member->threshold / 4 ||
-                           rise->bytes > (rise->lasted >= STEPS_TO_BE_SURE ? 2 : 4) * swing);
+                           rise->sure_bytes > (rise->lasted >= STEPS_TO_BE_SURE ? 2 : 4) * swing);
 }
 
 static void choose_rise(snap_member *member, const job_habits *habits) {

@@ -48,8 +48,8 @@ static void tell_first(speaker *speech, const snap_member *first) {
 
 static void tell_followers(speaker *speech, const snap_verdict *verdict) {
     if (verdict->onset) {
-        say(speech, "%zu of the other %zu followed: first rank %" PRIu64 " ", verdict->risen - 1,
-            verdict->judged - 1, verdict->onset->rank);
+        say(speech, "%zu of the %zu ranks rose: next rank %" PRIu64 " ", verdict->risen, verdict->judged,
+            verdict->onset->rank);
         say_when(speech, verdict->onset);
     } else {
         say(speech, "No other rank followed");
@@ -92,9 +92,10 @@ static void tell_unjudged(speaker *speech, const snap_job *job) {
 }
 
 static void tell_outlier(speaker *speech, const snap_member *member) {
-    say(speech, "Rank %" PRIu64 " peaks %s from the median on device %s", member->rank,
-        snap_readable_change((int64_t)(member->peak.bytes - member->median)).text,
-        snap_name_device(member->device).text);
+    bool above = member->peak.bytes > member->median;
+    uint64_t distance = above ? member->peak.bytes - member->median : member->median - member->peak.bytes;
+    say(speech, "Rank %" PRIu64 " peaks %s %s the median on device %s", member->rank,
+        snap_readable_size(distance).text, above ? "above" : "below", snap_name_device(member->device).text);
     for (size_t i = 0; i < member->sites.count && i < MOST_SITES; i++) {
         const snap_site_share *share = &member->sites.at[i];
         say(speech, "%s %s at %s", i ? "," : ":",
