@@ -19,18 +19,33 @@ static const snap_option options[] = {
     [FRAMES] = SNAP_FRAMES_OPTION,
     {0}};
 
-enum { DEVICE, SIZE = 3, BLOCK_SIZE, CATEGORY = 9, SITE, ALLOC_STACK, FREE_STACK, COLUMNS };
+enum {
+    DEVICE,
+    ID,
+    START,
+    SIZE,
+    BLOCK_SIZE,
+    STREAM,
+    POOL,
+    BORN,
+    DIED,
+    CATEGORY,
+    SITE,
+    ALLOC_STACK,
+    FREE_STACK,
+    COLUMNS
+};
 enum { WITH_STORY = 1 };
 static const snap_column columns[] = {
     [DEVICE] = {"device", SNAP_COLUMN_TEXT, "the device"},
-    {"block", SNAP_COLUMN_NUMBER, "its number on the device, in order of birth"},
-    {"address", SNAP_COLUMN_ADDRESS, "where it starts"},
+    [ID] = {"block", SNAP_COLUMN_NUMBER, "its number on the device, in order of birth"},
+    [START] = {"address", SNAP_COLUMN_ADDRESS, "where it starts"},
     [SIZE] = {"size", SNAP_COLUMN_BYTES, "the request"},
     [BLOCK_SIZE] = {"block_size", SNAP_COLUMN_BYTES, "what the allocator gave"},
-    {"stream", SNAP_COLUMN_NUMBER, "the CUDA stream"},
-    {"pool", SNAP_COLUMN_TEXT, "small, large or private:A,B"},
-    {"born", SNAP_COLUMN_NUMBER, "the event that allocated it; -1 if it is older than the trace"},
-    {"died", SNAP_COLUMN_NUMBER, "the event that freed it, if any did"},
+    [STREAM] = {"stream", SNAP_COLUMN_NUMBER, "the CUDA stream"},
+    [POOL] = {"pool", SNAP_COLUMN_TEXT, "small, large or private:A,B"},
+    [BORN] = {"born", SNAP_COLUMN_NUMBER, "the event that allocated it; -1 if it is older than the trace"},
+    [DIED] = {"died", SNAP_COLUMN_NUMBER, "the event that freed it, if any did"},
     [CATEGORY] = {"category", SNAP_COLUMN_TEXT, "what kind of memory it is"},
     [SITE] = {"site", SNAP_COLUMN_TEXT, "the line that allocated it", .wide = true},
     [ALLOC_STACK] = {"alloc_stack", SNAP_COLUMN_TEXT, "in a story: the frames that allocated it", WITH_STORY},
@@ -40,40 +55,46 @@ static const snap_column columns[] = {
 typedef struct printer {
     snap_table *table;
     snap_attribution *attribution;
-    unsigned device;
     bool for_people;
     const uint8_t *categories; // NULL where they aren't shown
-    snap_text stacks[2];       // of a story
+    snap_text category_names[SNAP_MAX_CATEGORIES];
+    snap_cell cells[COLUMNS]; // kept from row to row, so that a row sets only their values
 } printer;
 
 static bool put_block(void *context, const snap_block *block) {
-    const printer *self = context;
+    printer *self = context;
+    snap_cell *cells = self->cells;
     const snap_attribution *attribution = self->attribution;
-    snap_text site = snap_origin_text(attribution, snap_block_site(attribution, block));
-    const char *category =
-        self->categories ? snap_category_name(attribution->rules, self->categories[block->id]) : NULL;
-    snap_cell cells[COLUMNS] = {
-        snap_cell_device(self->device),
-        snap_cell_unsigned(block->id),
-        snap_cell_unsigned(block->address),
-        snap_cell_unsigned(block->size),
-        snap_cell_unsigned(block->block_size),
-        snap_cell_if(block->flags & SNAP_HAS_STREAM, snap_cell_unsigned(block->stream)),
-        snap_cell_text(snap_string(&attribution->trace->dictionary, block->pool)),
-        snap_cell_signed(block->born),
-        snap_cell_if(block->died != SNAP_NEVER, snap_cell_signed(block->died)),
-        snap_cell_string(category),
-        snap_cell_text(self->for_people ? snap_short_path(attribution, site) : site),
-        snap_cell_text(self->stacks[0]),
-        snap_cell_text(self->stacks[1])};
+    cells[ID].natural = block->id;
+    cells[START].natural = block->address;
+    cells[SIZE].natural = block->size;
+    cells[BLOCK_SIZE].natural = block->block_size;
+    cells[STREAM].kind = block->flags & SNAP_HAS_STREAM ? SNAP_CELL_UNSIGNED : SNAP_CELL_ABSENT;
+    cells[STREAM].natural = block->stream;
+    cells[POOL].kind = block->pool ? SNAP_CELL_TEXT : SNAP_CELL_ABSENT;
+    cells[POOL].text = snap_string(&attribution->trace->dictionary, block->pool);
+    cells[BORN].integer = block->born;
+    cells[DIED].kind = block->died == SNAP_NEVER ? SNAP_CELL_ABSENT : SNAP_CELL_SIGNED;
+    cells[DIED].integer = block->died;
+    if (self->categories)
+        cells[CATEGORY].text = self->category_names[self->categories[block->id]];
+    cells[SITE].text = snap_origin_text(attribution, snap_block_site(attribution, block));
+    if (self->for_people)
+        cells[SITE].text = snap_short_path(attribution, cells[SITE].text);
     return snap_table_row(self->table, cells);
 }
 
 static bool turn_to(printer *self, const snap_view *view, snap_error *error) {
-    self->device = view->device->number;
+    snap_cell *cells = self->cells;
+    cells[DEVICE] = snap_cell_device(view->device->number);
+    cells[ID] = cells[START] = cells[SIZE] = cells[BLOCK_SIZE] = snap_cell_unsigned(0);
+    cells[BORN] = snap_cell_signed(0);
+    cells[CATEGORY] = cells[SITE] = snap_cell_string("");
+    for (unsigned i = 0; i < snap_category_count(self->attribution->rules); i++)
+        self->category_names[i] = snap_text_of(snap_category_name(self->attribution->rules, i));
     return snap_origins(self->attribution, error) &&
            (!snap_table_shows(self->table, CATEGORY) ||
-            (self->categories = snap_categories_of(self->attribution, self->device, error)));
+            (self->categories = snap_categories_of(self->attribution, view->device->number, error)));
 }
 
 static bool list_blocks(const snap_cli *cli, printer *self, const snap_view *view, int64_t event,
@@ -94,7 +115,7 @@ static bool list_blocks(const snap_cli *cli, printer *self, const snap_view *vie
         !snap_list_blocks(self->attribution, view->device, &query, &others, error))
         return false;
     if (others.count)
-        snap_table_row(self->table, (snap_cell[COLUMNS]){[DEVICE] = snap_cell_device(self->device),
+        snap_table_row(self->table, (snap_cell[COLUMNS]){[DEVICE] = self->cells[DEVICE],
                                                          [SIZE] = snap_cell_unsigned(others.size),
                                                          [BLOCK_SIZE] = snap_cell_unsigned(others.block_size),
                                                          [SITE] = snap_cell_string("(other)")});
@@ -107,13 +128,14 @@ static bool put_story_rows(const snap_cli *cli, printer *self, const snap_view *
         .keys = {SNAP_BY_STACK}, .count = 1, .all_frames = cli->arguments[FRAMES].number};
     snap_groups names = {0};
     bool done = turn_to(self, view, error) &&
-                snap_groups_open(&names, self->attribution, self->device, &by_stack, error);
+                snap_groups_open(&names, self->attribution, view->device->number, &by_stack, error);
     for (size_t i = 0; done && i < stories->count; i++) {
         const snap_story *story = &stories->at[i];
         const snap_block ends[] = {story->block, {.stack = story->freed.stack}};
         for (size_t end = 0; done && end < 2; end++) {
             const snap_group *name = snap_group_of(&names, &ends[end], error);
-            self->stacks[end] = name && (!end || story->freed.happened) ? name->key : (snap_text){0};
+            self->cells[ALLOC_STACK + end] =
+                name && (!end || story->freed.happened) ? snap_cell_text(name->key) : snap_cell_absent();
             done = name;
         }
         if (done)
