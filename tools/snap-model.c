@@ -99,5 +99,7 @@ int main(int argc, char **argv) {
                       .with = SNAP_WITH_TABLE,
                       .layouts = layouts,
                       .run = run};
+    // libzip converts each entry's date, and without a zone in TZ each of those looks for the zone's file.
+    (void)setenv("TZ", "UTC0", 1);
     return snap_main(&tool, argc, argv);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <snap/spool.h>
 #include <snap/stream.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,8 +84,9 @@ bool snap_checkpoint_open(snap_checkpoint *checkpoint, const char *path, snap_er
          (has_at(source, 0, zip_magic) && !open_zip_copy(checkpoint, error))))
         return false;
     if (!checkpoint->archive) {
-        // From protocol 4 on, a frame's length comes first.
-        bool legacy = has_at(source, 2, legacy_magic) || has_at(source, 11, legacy_magic);
+        // From protocol 4 on a frame's length comes first, and before protocol 2 numbers are text.
+        bool legacy = has_at(source, 2, legacy_magic) || has_at(source, 11, legacy_magic) ||
+                      has_at(source, 0, "L119547037146038801333356");
         checkpoint->kind = legacy ? SNAP_CHECKPOINT_LEGACY : SNAP_CHECKPOINT_OTHER;
     } else if (!find(checkpoint, "data.pkl")) {
         checkpoint->kind = SNAP_CHECKPOINT_OTHER_ZIP;
@@ -129,7 +131,8 @@ const snap_zip_entry *snap_checkpoint_find(const snap_checkpoint *checkpoint, sn
 bool snap_entry_matches(const snap_zip_entry *entry, const char *start, const char *end) {
     snap_text name = entry->inner;
     return name.size > strlen(start) && name.size >= strlen(end) && name.at[name.size - 1] != '/' &&
-           strncmp(name.at, start, strlen(start)) == 0 && strcmp(name.at + name.size - strlen(end), end) == 0;
+           strncmp(name.at, start, strlen(start)) == 0 &&
+           strcasecmp(name.at + name.size - strlen(end), end) == 0;
 }
 
 // Python would have imported and called these before it found the fault.

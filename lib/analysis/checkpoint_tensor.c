@@ -148,23 +148,28 @@ static bool read_dense(const snap_pickle *pickle, snap_call call, snap_tensor_fo
     return true;
 }
 
-// The arguments are the layout, and a tuple of one or two tensors of indices, the values and the shape.
+// A sparse tensor is one or two tensors of indices, and one of values. Python gives (layout, (those, shape)),
+// and TorchScript (layout's number, shape, requires_grad, those).
 static bool read_sparse(const snap_pickle *pickle, snap_call call, snap_tensor_form *form) {
-    snap_text layout =
-        text_at(pickle, snap_call_of(pickle, snap_item_of(pickle, call.arguments, 0)).arguments, 0);
-    snap_value parts = snap_item_of(pickle, call.arguments, 1);
-    size_t values = snap_text_is(layout, "torch.sparse_coo") ? 1 : 2;
+    snap_value layout = snap_item_of(pickle, call.arguments, 0),
+               second = snap_item_of(pickle, call.arguments, 1);
+    uint64_t number;
+    bool script = snap_natural_of(pickle, layout, &number);
+    snap_text type = script ? snap_text_of(number == 1 ? "sparse_coo" : "sparse_csr")
+                            : last_word(text_at(pickle, snap_call_of(pickle, layout).arguments, 0));
+    snap_value parts = script ? call.arguments : second;
+    size_t first = script ? 3 : 0, values = snap_text_is(type, "sparse_coo") ? 1 : 2;
     snap_tensor_form dense = {0};
-    if (!snap_text_is(call.name, "torch._utils._rebuild_sparse_tensor") || !layout.size ||
-        !read_dense(pickle, snap_call_of(pickle, snap_item_of(pickle, parts, values)), &dense))
+    if (!snap_text_is(call.name, "torch._utils._rebuild_sparse_tensor") ||
+        !read_dense(pickle, snap_call_of(pickle, snap_item_of(pickle, parts, first + values)), &dense))
         return false;
     for (size_t i = 0; i <= values; i++) {
         form->parts[i].name = i == values ? "values" : i + 1 == values ? "indices" : "compressed_indices";
-        form->parts[i].value = snap_item_of(pickle, parts, i);
+        form->parts[i].value = snap_item_of(pickle, parts, first + i);
     }
-    snap_value size = snap_item_of(pickle, parts, values + 1);
-    form->shape = snap_item_of(pickle, snap_call_of(pickle, size).arguments, 0);
-    form->type = last_word(layout);
+    snap_value size = snap_call_of(pickle, snap_item_of(pickle, parts, values + 1)).arguments;
+    form->shape = script ? second : snap_item_of(pickle, size, 0);
+    form->type = type;
     form->tensor.dtype = dense.tensor.dtype;
     form->tensor.device = dense.tensor.device;
     return true;

@@ -233,6 +233,16 @@ static bool put_output_schema(snap_json *json, const snap_mcp_tool *tool, snap_e
     return done;
 }
 
+static void name_columns(const json_object *columns, bool optional, const char *lead, snap_sink *words) {
+    for (size_t i = 0; i < snap_json_length(columns); i++) {
+        const json_object *column = json_object_array_get_idx(columns, i);
+        if (json_object_get_boolean(snap_json_member(column, "optional")) == optional) {
+            snap_printf(words, "%s%s", lead, snap_json_word(column, "name"));
+            lead = " ";
+        }
+    }
+}
+
 static void describe_use(const json_object *description, snap_sink *words) {
     const json_object *examples = snap_json_member(description, "examples"),
                       *tables = snap_json_member(description, "tables");
@@ -250,8 +260,8 @@ static void describe_use(const json_object *description, snap_sink *words) {
                           *columns = snap_json_member(table, "columns");
         const char *when = snap_json_word(table, "when");
         snap_printf(words, "\nColumns%s%s:", *when ? " with " : "", when);
-        for (size_t j = 0; j < snap_json_length(columns); j++)
-            snap_printf(words, " %s", snap_json_word(json_object_array_get_idx(columns, j), "name"));
+        name_columns(columns, false, " ", words);
+        name_columns(columns, true, "; where they apply, or `columns` names them: ", words);
     }
 }
 

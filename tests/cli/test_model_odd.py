@@ -51,6 +51,20 @@ def test_sizes_that_overflow_are_refused():
     assert "2^64" in refused("snap-model", archive(tensor("0", 1 << 61) + tensor("1", 1 << 61) + b"\x86"))
 
 
+def test_a_sparse_tensor_as_torchscript_writes_it():
+    arguments = opcodes(1) + opcodes((3, 3)) + opcodes(False) + tensor("0", 2, "Long") + tensor("1", 1)
+    path = archive(b"ctorch._utils\n_rebuild_sparse_tensor\n(" + arguments + b"NtR")
+    assert run("snap-model", "--show", "tensors", "-Hc", "name,type,shape", path).text == (
+        "\tsparse_coo\t[3, 3]\nindices\tTensor\t[2]\nvalues\tTensor\t[1]\n")
+
+
+@pytest.mark.parametrize("protocol", range(6))
+def test_the_old_format_in_every_protocol(protocol):
+    parts = 0x1950A86A20F9469CFC6C, 1001, {}, {"epoch": 3}, []
+    path = write(b"".join(pickle.dumps(part, protocol) for part in parts))
+    assert run("snap-model", "--show", "structure", path).text == "{'epoch': 3}\n"
+
+
 def test_a_tensor_that_is_a_key_counts():
     path = archive(b"}" + tensor("0", 1) + tensor("1", 1) + b"s", {"data/0": b"1234", "data/1": b"1234"})
     assert [row["name"] for row in rows("snap-model", "--show", "tensors", path)] == ["key0", "value0"]
