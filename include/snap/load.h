@@ -9,7 +9,7 @@
 typedef struct snap_load_options {
     snap_replay_options replay;
     snap_progress progress;
-    bool no_shortcuts; // for tests: see snap_unpickle
+    bool no_shortcuts; // for tests: see snap_unpickle and <snap/head_start.h>
 } snap_load_options;
 
 // Reads a pickle or a stream, gzipped or not, into an empty trace, which the caller frees even on failure.

@@ -11,6 +11,10 @@ bool snap_raw_append(snap_trace *trace, snap_device *device, const snap_event *e
 // Ends the chunk being filled, which is unreadable until then.
 bool snap_raw_flush(snap_trace *trace, snap_device *device, snap_error *error);
 
+static inline bool snap_raw_has_chunk(const snap_device *device, size_t chunk) {
+    return chunk < device->chunks.count || (device->await_chunk && device->await_chunk(device->context));
+}
+
 // Set `trace` and `device`, and zero the rest. Chunks can be read in any order.
 typedef struct snap_raw_reader {
     const snap_trace *trace;

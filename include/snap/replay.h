@@ -4,9 +4,12 @@
 
 #include <snap/trace.h>
 
+typedef struct snap_head_start snap_head_start;
+
 typedef struct snap_replay_options {
-    bool has_pad; // else it is inferred
-    uint64_t pad; // bytes that the allocator adds to each request
+    bool has_pad;                // else it is inferred
+    uint64_t pad;                // bytes that the allocator adds to each request
+    snap_head_start *head_start; // may be NULL
 } snap_replay_options;
 
 // Turns a raw trace into a replayed one, in place.

@@ -33,6 +33,9 @@ typedef struct snap_device {
     snap_spool spool;
     SNAP_VECTOR(snap_chunk) chunks;
     struct snap_raw_packer *packer; // raw: the chunk being filled
+    // Raw, while another thread supplies the events: waits for one more chunk, and is false after the last.
+    bool (*await_chunk)(void *context);
+    void *context;
 
     // Replayed: what replay found.
     snap_quality quality;

@@ -37,7 +37,7 @@ static bool find_runs(merger *m, const snap_trace *trace, const snap_device *raw
     snap_raw_reader reader = {.trace = trace, .device = raw};
     uint64_t number = 0, time = 0;
     bool ok = true;
-    for (size_t chunk = 0; ok && chunk < raw->chunks.count; chunk++) {
+    for (size_t chunk = 0; ok && snap_raw_has_chunk(raw, chunk); chunk++) {
         ok = snap_raw_read(&reader, chunk, error);
         for (size_t i = 0; ok && i < reader.events.count; i++, number++) {
             uint64_t now = reader.events.at[i].flags & SNAP_HAS_TIME ? reader.events.at[i].time : time;

@@ -1,3 +1,4 @@
+#include <snap/head_start.h>
 #include <snap/raw.h>
 #include <snap/replay.h>
 
@@ -117,7 +118,9 @@ bool snap_replay(snap_trace *trace, const snap_replay_options *options, snap_err
         tidy_dump(trace->devices.at[i]);
     snap_replay_options settled = {options->has_pad, options->has_pad ? options->pad : likely_pad(trace)};
     for (size_t i = 0; i < trace->devices.count; i++)
-        if (!replay_device(trace, trace->devices.at[i], &settled, error))
+        if (!(options->head_start &&
+              snap_head_start_adopt(options->head_start, trace->devices.at[i], &settled)) &&
+            !replay_device(trace, trace->devices.at[i], &settled, error))
             return false;
     keep_used_devices(trace);
     trace->replayed = true;

@@ -91,7 +91,7 @@ static bool build(salvage *s, const snap_state *opening, snap_device *built) {
     if (ok) {
         snap_raw_reader reader = {.trace = s->survey->trace, .device = s->survey->raw};
         snap_builder_open(&s->builder, built, -1, s->error);
-        for (size_t chunk = 0; ok && chunk < reader.device->chunks.count; chunk++) {
+        for (size_t chunk = 0; ok && snap_raw_has_chunk(reader.device, chunk); chunk++) {
             ok = snap_raw_read(&reader, chunk, s->error);
             for (size_t i = 0; ok && i < reader.events.count; i++)
                 ok = add_event(s, &reader.events.at[i]);

@@ -105,7 +105,7 @@ static bool see_events(surveyor *s) {
     snap_raw_reader reader = {.trace = s->survey->trace, .device = s->survey->raw};
     uint64_t number = 0, time = 0;
     bool ok = true;
-    for (size_t chunk = 0; ok && chunk < reader.device->chunks.count; chunk++) {
+    for (size_t chunk = 0; ok && snap_raw_has_chunk(reader.device, chunk); chunk++) {
         ok = snap_raw_read(&reader, chunk, s->error);
         for (size_t i = 0; ok && i < reader.events.count; i++) {
             const snap_event *event = &reader.events.at[i];

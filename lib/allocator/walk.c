@@ -121,7 +121,7 @@ SNAP_INLINE bool walk_chunk(snap_walk *walk, snap_event *events, size_t count, b
 static bool walk_chunks(snap_walk *walk) {
     snap_raw_reader reader = {.trace = walk->survey->trace, .device = walk->survey->raw};
     bool going = true, plain = walk->mode == SNAP_WALK_TRUST && !walk->verbatim;
-    for (size_t chunk = 0; going && chunk < reader.device->chunks.count; chunk++)
+    for (size_t chunk = 0; going && snap_raw_has_chunk(reader.device, chunk); chunk++)
         going = snap_raw_read(&reader, chunk, walk->error) &&
                 (plain ? walk_chunk(walk, reader.events.at, reader.events.count, true)
                        : walk_chunk(walk, reader.events.at, reader.events.count, false));

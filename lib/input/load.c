@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <snap/head_start.h>
 #include <snap/load.h>
 #include <snap/snapshot.h>
 #include <snap/stream.h>
@@ -97,7 +98,11 @@ bool snap_load_unreplayed(snap_trace *trace, const char *path, const snap_load_o
 }
 
 bool snap_load(snap_trace *trace, const char *path, const snap_load_options *options, snap_error *error) {
-    return snap_load_unreplayed(trace, path, options, error) &&
-           (trace->replayed || snap_replay(trace, &options->replay, error) ||
-            fail_in(path ? path : "-", error));
+    snap_replay_options replay = options->replay;
+    if (!options->no_shortcuts && !(replay.head_start = snap_head_start_new(trace, &replay, error)))
+        return false;
+    bool ok = snap_load_unreplayed(trace, path, options, error) &&
+              (trace->replayed || snap_replay(trace, &replay, error) || fail_in(path ? path : "-", error));
+    snap_head_start_free(replay.head_start);
+    return ok;
 }

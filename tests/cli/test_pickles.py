@@ -278,3 +278,18 @@ def test_gzip_bomb(tmp_path):
 def test_directory_and_missing_file():
     assert "is a directory" in refused("snap-peak", ".")
     assert "No such file" in refused("snap-peak", "gone.pickle")
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_split_size": 64 * MIB}, {"expandable_segments": True}])
+@pytest.mark.parametrize("dropped", [0, 333])
+def test_a_head_start_changes_nothing(settings, dropped):
+    snapshot = load(recording("lm"))
+    trace = snapshot["device_traces"][0]
+    idle = [{**trace[-1], "action": "annotate"} for _ in range(12000)]
+    snapshot["segments"] += [{**segment, "device": 1} for segment in snapshot["segments"]]
+    snapshot["device_traces"] = [trace[dropped:] + idle, copy.deepcopy(trace + idle)]
+    snapshot["allocator_settings"] |= settings
+    for data in pickle.dumps(snapshot), run("snap-unpickle", dump(snapshot)).stdout:
+        plain = run("snap-replay", input=data, env={"SNAP_NO_SHORTCUTS": 1})
+        assert run("snap-replay", input=data).stdout == plain.stdout
+        assert "cut short" in refused("snap-peak", input=data[:-50])

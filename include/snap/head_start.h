@@ -1,0 +1,18 @@
+// A head start for replay. While a raw trace is still being read, another thread replays each device, taking
+// the allocator's settings, which come last in a snapshot, to be the likely ones. It changes only the speed.
+#ifndef SNAP_HEAD_START_H
+#define SNAP_HEAD_START_H
+
+#include <snap/replay.h>
+
+// Follows a trace that is about to be read. Put the result in the options for snap_replay, and free it before
+// the trace.
+snap_head_start *snap_head_start_new(snap_trace *trace, const snap_replay_options *options,
+                                     snap_error *error);
+void snap_head_start_free(snap_head_start *head);
+
+// For snap_replay, with its final options and the dump tidied: replaces the raw device if the guess was
+// right.
+bool snap_head_start_adopt(snap_head_start *head, snap_device *raw, const snap_replay_options *options);
+
+#endif
