@@ -8,6 +8,7 @@ enum {
     ACTIONS,
     TIMES,
     BLOCKS,
+    PLACES,
     FREES,
     ADDRESSES,
     OPENING,
@@ -18,9 +19,9 @@ enum {
     MARKS,
     COLUMNS
 };
-static const char *const column_names[COLUMNS] = {"actions",   "times",   "blocks",  "frees",
-                                                  "addresses", "opening", "origins", "segments",
-                                                  "reserved",  "steps",   "marks"};
+static const char *const column_names[COLUMNS] = {"actions",  "times",     "blocks",  "places",
+                                                  "frees",    "addresses", "opening", "origins",
+                                                  "segments", "reserved",  "steps",   "marks"};
 
 // An event's byte holds its action and what that does to a block.
 enum { FILTERED_OUT = SNAP_OTHER_ACTION + 1, BEGINS_BLOCK = 16, ENDS_ALLOCATED = 32, ENDS_ACTIVE = 64 };
@@ -36,6 +37,7 @@ typedef struct packer {
     snap_segment_lives segments;
     SNAP_VECTOR(uint32_t) places; // by the cursor's slot: the block's place in the page, which has no gaps
     uint32_t last_id, last_place; // of the latest new block, and of the last event's block
+    uint32_t last_address;
     uint64_t last_time;
 } packer;
 
@@ -66,7 +68,9 @@ static bool put_origin(packer *self, const snap_block *block) {
 
 static bool put_address(packer *self, uint64_t address) {
     uint32_t known = snap_map_get(&self->addresses, address);
-    snap_column_put(&self->columns[BLOCKS], known ? known - 1 : self->addresses.count);
+    uint32_t place = known ? known - 1 : (uint32_t)self->addresses.count;
+    snap_column_put_signed(&self->columns[PLACES], (int64_t)place - self->last_address);
+    self->last_address = place;
     if (known)
         return true;
     snap_column_put_address(&self->columns[ADDRESSES], address);

@@ -23,15 +23,20 @@ const OLDEST = 0;
 const BYTES = 1;
 const MEMBERS = 2;
 const MATCHES = 3;
-const COLOUR = 4;
+const COLOUR = 4; // that of the larger part, with MIXED if the parts' colours differ
 const BAND = 5;
 
-const MIXED = -1;
+const MIXED = 1 << 24;
 const THICK_ENOUGH_FOR_AN_EDGE = 4;
 
 /** @param {number} colour */
 function opaquePixel(colour) {
     return 0xff000000 | ((colour & 255) << 16) | (colour & 0xff00) | (colour >> 16);
+}
+
+/** @param {number} colour */
+function halfColour(colour) {
+    return (colour >> 1) & 0x7f7f7f;
 }
 
 export class BandPainter {
@@ -90,10 +95,12 @@ export class BandPainter {
             oldest !== selected &&
             list[below + OLDEST] !== selected
         ) {
+            const other = list[below + COLOUR];
+            if (other !== colour)
+                list[below + COLOUR] = MIXED | (bytes > list[below + BYTES] ? colour : other);
             list[below + BYTES] += bytes;
             list[below + MEMBERS] += members;
             list[below + MATCHES] += matches;
-            if (list[below + COLOUR] !== colour) list[below + COLOUR] = MIXED;
             return;
         }
         list[size + OLDEST] = oldest;
@@ -204,7 +211,7 @@ export class BandPainter {
     paintColumn(pixels, column, { width, height }, { low, high, matches, selected, inks }) {
         const { list, size } = this;
         const scale = height / (high - low);
-        const remainder = matches ? inks.raised : inks.remainder;
+        const greyHalf = halfColour(matches ? inks.raised : inks.remainder);
         let selectedAt = NaN;
         let pixel = (height - 1) * width + column;
         for (let at = 0, row = 0, top = 0; at < size && row < height; at += BAND) {
@@ -215,8 +222,8 @@ export class BandPainter {
             // A match always gets a pixel.
             const end = Math.min(height, (exact + (matched ? 0.999 : 0.5)) | 0);
             if (exact <= 0 || end <= row) continue;
-            const colour =
-                list[at + COLOUR] !== MIXED ? list[at + COLOUR] : matched ? inks.accent : remainder;
+            let colour = list[at + COLOUR] | 0;
+            if (colour & MIXED) colour = matched ? inks.accent : halfColour(colour) + greyHalf;
             const fill = opaquePixel(colour);
             const edged = end - row >= THICK_ENOUGH_FOR_AN_EDGE && end < height;
             for (; row < end; row++, pixel -= width) pixels[pixel] = fill;

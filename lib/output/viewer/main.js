@@ -78,9 +78,7 @@ const devicePicker = element(
 devicePicker.addEventListener("change", () => {
     const { file, device } = CHOICES[devicePicker.selectedIndex];
     openDevice(file.place, device.name, { view: currentViewName() === "timeline" ? "timeline" : "overview" });
-    requestAnimationFrame(() =>
-        document.querySelectorAll(".device")[file.devices.indexOf(device.name)]?.scrollIntoView(),
-    );
+    requestAnimationFrame(() => document.querySelector(`[data-device="${device.name}"]`)?.scrollIntoView());
 });
 const viewTabs = createTabs(VIEW_NAMES, (view) => update({ view }));
 const simulatedBadge = element("span", { class: "badge estimated" });

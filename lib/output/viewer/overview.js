@@ -188,7 +188,7 @@ function deviceCard(file, device) {
     const { opening } = device.peaks.allocated;
     return element(
         "article",
-        { class: "card device" },
+        { class: "card device", "data-device": device.name },
         element(
             "header",
             {},
@@ -237,11 +237,15 @@ function settingText({ type, text, inside }) {
 
 /** @param {FileSummary} file */
 export function createOverview(file) {
+    // A device that ran out of memory comes first.
+    const devices = file.devices
+        .map((name) => readDevice(file, name))
+        .sort((a, b) => Math.sign(b.ooms.length) - Math.sign(a.ooms.length));
     const settings = factList(file.settings.map((setting) => [setting.name, settingText(setting)]));
     return element(
         "div",
         { class: "column" },
-        ...file.devices.map((name) => deviceCard(file, readDevice(file, name))),
+        ...devices.map((device) => deviceCard(file, device)),
         element(
             "article",
             { class: "card settings" },

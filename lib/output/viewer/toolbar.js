@@ -6,6 +6,7 @@ import { resetView, toggleHighlight, zoomBytes, zoomEvents } from "./navigate.js
 import { remember, state, update } from "./state.js";
 import { button, link, picker, refill, shortSite, sizeText, splitSite, swatch } from "./widgets.js";
 /** @import { Scene } from "./scene.js" */
+/** @import { Origin } from "./trace.js" */
 
 const LEGEND_ITEMS = 12;
 
@@ -64,24 +65,28 @@ function createSearch(scene) {
     return { nodes: [input, regex, result], render };
 }
 
+/**
+ * @param {Origin} origin
+ * @param {boolean} shared Another item has the same site.
+ */
+function legendSite({ site, via, op }, shared) {
+    return shared && (via || op) ? `${splitSite(via || site).place} ${op}` : shortSite(site);
+}
+
 /** @param {Scene} scene */
 function legendItems({ trace, colours }) {
     const field = COLOUR_KEYS.includes(state.colour) ? state.colour : "site";
-    const items = colours.keys.slice(0, LEGEND_ITEMS * 2).flatMap((key, place) => {
-        const origin = trace.origins[colours.ofOrigin.indexOf(place)];
-        if (!origin) return [];
-        const site = origin.via
-            ? splitSite(origin.via).place
-            : origin.op
-              ? splitSite(origin.site).place
-              : shortSite(origin.site);
-        const item = link(
-            () => toggleHighlight(field, key),
-            swatch(paletteColour(place)),
-            field === "site" ? `${site} ${origin.op}` : key,
-        );
+    const listed = colours.keys
+        .slice(0, LEGEND_ITEMS * 2)
+        .map((key, place) => ({ key, place, origin: trace.origins[colours.ofOrigin.indexOf(place)] }))
+        .filter(({ origin }) => origin)
+        .slice(0, LEGEND_ITEMS);
+    const items = listed.map(({ key, place, origin }) => {
+        const shared = listed.some((other) => other.key !== key && other.origin.site === origin.site);
+        const label = field === "site" ? legendSite(origin, shared) : key;
+        const item = link(() => toggleHighlight(field, key), swatch(paletteColour(place)), label);
         item.title = key;
-        return [item];
+        return item;
     });
     return [
         element("span", {}, element("i", { class: "stroke" }), "reserved"),
@@ -89,9 +94,9 @@ function legendItems({ trace, colours }) {
             "span",
             { title: "Blocks thinner than a pixel. Zoom the bytes to tell them apart." },
             swatch(themeInks().remainder),
-            "small blocks, merged",
+            "greyed: small blocks",
         ),
-        ...items.slice(0, LEGEND_ITEMS),
+        ...items,
     ];
 }
 

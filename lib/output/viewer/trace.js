@@ -1,4 +1,5 @@
 // One device's events, blocks and segments, as lib/output/viewer_events.c writes them.
+import { Clock } from "./clock.js";
 import { unpackColumns } from "./packed.js";
 /** @import { Column } from "./packed.js" */
 /** @import { Names } from "./names.js" */
@@ -38,6 +39,7 @@ const TRACE_COLUMNS = /** @type {const} */ ([
     "actions",
     "times",
     "blocks",
+    "places",
     "addresses",
     "frees",
     "opening",
@@ -68,15 +70,15 @@ export class Blocks {
     /**
      * @param {number} block
      * @param {number} event
-     * @param {Column} column
+     * @param {TraceColumns} columns
      */
-    read(block, event, column) {
+    read(block, event, { blocks: column, places }) {
         this.born[block] = event;
         this.number[block] = (block > 0 ? this.number[block - 1] : 0) + column.nextSigned();
         this.requested[block] = column.next();
         this.bytes[block] = this.requested[block] + column.nextSigned();
         this.origin[block] = column.next();
-        this.place[block] = column.next();
+        this.place[block] = (block > 0 ? this.place[block - 1] : 0) + places.nextSigned();
     }
 }
 
@@ -99,12 +101,13 @@ export class Trace {
 
         this.device = device;
         this.names = names;
-        // These four hold event N at N - device.start, and so the opening state first.
+        // These three hold event N at N - device.start, and so the opening state first.
         this.actions = columns.actions.bytes;
-        this.times = new Float64Array(this.actions.length);
+
         this.allocated = new Float64Array(this.actions.length);
         this.subjects = new Int32Array(this.actions.length).fill(-1);
 
+        this.clock = new Clock(columns.times, this.actions.length - 1);
         this.blocks = new Blocks(device.blocks);
         this.addresses = BigUint64Array.from(addresses.rows(() => address(addresses)));
         /** @type {Origin[]} */
@@ -141,9 +144,10 @@ export class Trace {
      * Returns the number of blocks.
      * @param {TraceColumns} columns
      */
-    readOpening({ opening, blocks }) {
+    readOpening(columns) {
+        const { opening } = columns;
         opening.bytes.forEach((pending, block) => {
-            this.blocks.read(block, this.device.start, blocks);
+            this.blocks.read(block, this.device.start, columns);
             if (pending) this.blocks.died[block] = this.device.start;
             else this.allocated[0] += this.blocks.bytes[block];
         });
@@ -155,12 +159,12 @@ export class Trace {
      * @param {TraceColumns} columns
      */
     readEvents(count, columns) {
-        const { actions, times, allocated, subjects, blocks } = this;
+        const { actions, allocated, subjects, blocks } = this;
         for (let at = 1, event = this.device.start + 1; at < actions.length; at++, event++) {
             const action = actions[at];
             let change = 0;
             if (action & BEGINS_BLOCK) {
-                blocks.read(count, event, columns.blocks);
+                blocks.read(count, event, columns);
                 change = blocks.bytes[count];
                 subjects[at] = count++;
             } else if (action & (ENDS_ALLOCATED | ENDS_ACTIVE)) {
@@ -174,14 +178,12 @@ export class Trace {
                 }
             }
             allocated[at] = allocated[at - 1] + change;
-            times[at] = times[at - 1] + columns.times.nextSigned();
         }
-        times[0] = times[1] ?? 0;
     }
 
     /** @param {number} event */
     secondsAt(event) {
-        return this.times[event - this.device.start] / 1e6;
+        return this.clock.microsecondsAt(Math.max(event - this.device.start - 1, 0)) / 1e6;
     }
 
     /** @param {number} event */
