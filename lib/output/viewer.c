@@ -10,26 +10,22 @@ void snap_viewer_begin(snap_sink *sink) {
     snap_page_begin(sink, &snap_viewer_assets);
 }
 
-void snap_viewer_tell(void *json, const char *message) {
-    snap_json_string(json, NULL, message);
-}
-
 static bool put_device(snap_viewer_file *file, size_t place, snap_view *view) {
     char id[48];
     (void)snprintf(id, sizeof id, "%zu.%s", place, snap_name_device(view->device->number).text);
-    snap_viewer_walk walk = {0};
-    bool done = snap_viewer_put_events(file, id, view, &walk);
-    if (done) {
-        snap_json json = snap_page_begin_json(file->sink, id);
-        snap_json_open(&json, NULL, '{');
-        snap_json_string(&json, "columns", id);
-        done = snap_viewer_put_summary(&json, view, &walk, file->error) &&
-               snap_viewer_put_diagnosis(&json, view, file->error);
-        snap_json_close(&json, '}');
-        snap_page_end_json(file->sink);
-    }
-    free(walk.allocated.samples.at);
-    free(walk.reserved.samples.at);
+    snap_sink summary = {0};
+    snap_json json = {.sink = &summary};
+    snap_json_open(&json, NULL, '{');
+    snap_json_string(&json, "columns", id);
+    bool done = snap_viewer_put_events(file, id, view, &json) &&
+                snap_viewer_put_summary(&json, view, file->error) &&
+                snap_viewer_put_ooms(&json, view, file->error);
+    snap_json_close(&json, '}');
+    done = done && snap_sink_check(&summary, file->error);
+    snap_page_begin_json(file->sink, id);
+    snap_put(file->sink, summary.bytes, summary.size);
+    snap_page_end_json(file->sink);
+    snap_sink_free(&summary);
     return done;
 }
 

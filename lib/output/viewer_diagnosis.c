@@ -15,16 +15,19 @@ static void put_usage(snap_json *json, const char *key, const snap_usage *usage)
     snap_json_close(json, '}');
 }
 
-static bool put_usage_at(snap_json *json, const char *key, snap_cursor *cursor, int64_t event,
-                         snap_error *error) {
+// Nothing under a filter: what that leaves out isn't free.
+bool snap_viewer_put_usage(snap_json *json, const char *key, snap_view *view, snap_cursor *cursor,
+                           snap_error *error) {
+    if (view->device != view->whole)
+        return true;
     snap_occupancy occupancy = {0};
-    bool done = snap_cursor_advance(cursor, event) && snap_occupancy_at(cursor, &occupancy, error);
+    bool done = snap_occupancy_at(cursor, &occupancy, error);
     put_usage(json, key, &occupancy.total);
     snap_occupancy_free(&occupancy);
     return done;
 }
 
-static bool put_ooms(snap_json *json, snap_view *view, snap_error *error) {
+bool snap_viewer_put_ooms(snap_json *json, snap_view *view, snap_error *error) {
     snap_attribution *attribution = &view->input->attribution;
     const snap_origin *origins = snap_origins(attribution, error);
     snap_ooms ooms = {0};
@@ -49,14 +52,4 @@ static bool put_ooms(snap_json *json, snap_view *view, snap_error *error) {
     snap_json_close(json, ']');
     free(ooms.at);
     return done;
-}
-
-// Of the whole device: what a filter leaves out isn't free.
-bool snap_viewer_put_diagnosis(snap_json *json, snap_view *view, snap_error *error) {
-    const snap_device *whole = view->whole;
-    snap_cursor cursor;
-    snap_cursor_open(&cursor, &view->input->trace, whole, error);
-    bool done = put_usage_at(json, "peakUsage", &cursor, whole->peaks[SNAP_ALLOCATED].at.event, error) &&
-                put_usage_at(json, "endUsage", &cursor, whole->last.event, error);
-    return snap_cursor_close(&cursor) && done && put_ooms(json, view, error);
 }

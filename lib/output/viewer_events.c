@@ -28,7 +28,6 @@ enum { FILTERED_OUT = SNAP_OTHER_ACTION + 1, BEGINS_BLOCK = 16, ENDS_ALLOCATED =
 
 typedef struct packer {
     snap_viewer_file *file;
-    snap_viewer_walk *walk;
     snap_error *error;
     snap_sink columns[COLUMNS];
     snap_cursor cursor;
@@ -37,8 +36,10 @@ typedef struct packer {
     snap_segment_lives segments;
     SNAP_VECTOR(uint32_t) places; // by the cursor's slot: the block's place in the page, which has no gaps
     uint32_t last_id, last_place; // of the latest new block, and of the last event's block
-    uint32_t last_address;
+    uint32_t blocks, last_address;
+    snap_thinner allocated, reserved;
     uint64_t last_time;
+    int64_t next_event;
 } packer;
 
 // An origin is a group and a stack, so the page shows the very keys that snap-stacks does.
@@ -81,7 +82,7 @@ static bool put_block(packer *self, const snap_block *block, size_t slot) {
     snap_sink *column = &self->columns[BLOCKS];
     if (!snap_extend(&self->places, slot + 1, self->error))
         return false;
-    self->places.at[slot] = self->walk->blocks++;
+    self->places.at[slot] = self->blocks++;
     snap_column_put_signed(column, (int64_t)block->id - self->last_id);
     self->last_id = block->id;
     snap_column_put(column, block->size);
@@ -97,7 +98,7 @@ static unsigned put_free(packer *self) {
     if (!bits)
         return 0;
     uint32_t place = self->places.at[cursor->slot];
-    snap_column_put(&self->columns[FREES], place == self->last_place ? 0 : self->walk->blocks - place);
+    snap_column_put(&self->columns[FREES], place == self->last_place ? 0 : self->blocks - place);
     if (cursor->dies)
         snap_column_put(&self->columns[FREES], cursor->event.stack);
     return bits;
@@ -131,8 +132,8 @@ static bool put_event(packer *self) {
     uint64_t time = event->flags & SNAP_HAS_TIME ? event->time : self->last_time;
     snap_column_put_signed(&self->columns[TIMES], (int64_t)(time - self->last_time));
     self->last_time = time;
-    snap_thin(&self->walk->allocated, sample_of(cursor, SNAP_ALLOCATED));
-    snap_thin(&self->walk->reserved, sample_of(cursor, SNAP_RESERVED));
+    snap_thin(&self->allocated, sample_of(cursor, SNAP_ALLOCATED));
+    snap_thin(&self->reserved, sample_of(cursor, SNAP_RESERVED));
     return done;
 }
 
@@ -149,32 +150,50 @@ static bool put_opening(packer *self, const snap_device *device) {
 }
 
 // The page finds an event by its number, so those that a filter dropped keep their places.
-static void skip_to(packer *self, int64_t from, int64_t event) {
-    for (; from < event; from++) {
+static void skip_to(packer *self, int64_t event) {
+    for (; self->next_event < event; self->next_event++) {
         snap_put_char(&self->columns[ACTIONS], FILTERED_OUT);
         snap_column_put(&self->columns[TIMES], 0);
         self->last_place = UINT32_MAX;
     }
 }
 
-static bool walk_events(packer *self, const snap_view *view) {
+static bool put_events_until(packer *self, int64_t last) {
     snap_cursor *cursor = &self->cursor;
-    snap_viewer_walk *walk = self->walk;
-    int64_t end = view->whole->last.event, next = view->device->opening_event + 1;
-    snap_cursor_open(cursor, &view->input->trace, view->device, self->error);
-    bool done = !cursor->failed && put_opening(self, view->device) &&
-                snap_thin_open(&walk->allocated, sample_of(cursor, SNAP_ALLOCATED), (double)end,
-                               SNAP_VIEWER_COLUMNS, self->error) &&
-                snap_thin_open(&walk->reserved, sample_of(cursor, SNAP_RESERVED), (double)end,
-                               SNAP_VIEWER_COLUMNS, self->error);
-    for (; done && snap_cursor_next(cursor); next = cursor->number + 1) {
-        skip_to(self, next, cursor->number);
-        done = put_event(self);
+    for (cursor->stop = last; snap_cursor_next(cursor); self->next_event++) {
+        skip_to(self, cursor->number);
+        if (!put_event(self))
+            return false;
     }
+    skip_to(self, last + 1);
+    return !cursor->failed;
+}
+
+static bool open_curve(packer *self, snap_thinner *curve, snap_metric metric, int64_t end) {
+    return snap_thin_open(curve, sample_of(&self->cursor, metric), (double)end, SNAP_VIEWER_COLUMNS,
+                          self->error);
+}
+
+static bool walk_events(packer *self, snap_view *view, snap_json *summary) {
+    snap_cursor *cursor = &self->cursor;
+    const snap_device *device = view->device;
+    int64_t end = view->whole->last.event;
+    self->next_event = device->opening_event + 1;
+    snap_cursor_open(cursor, &view->input->trace, device, self->error);
+    bool done = !cursor->failed && put_opening(self, device) &&
+                open_curve(self, &self->allocated, SNAP_ALLOCATED, end) &&
+                open_curve(self, &self->reserved, SNAP_RESERVED, end) &&
+                put_events_until(self, device->peaks[SNAP_ALLOCATED].at.event) &&
+                snap_viewer_put_holders(summary, view, cursor, self->error) &&
+                snap_viewer_put_usage(summary, "peakUsage", view, cursor, self->error) &&
+                put_events_until(self, end) &&
+                snap_viewer_put_usage(summary, "endUsage", view, cursor, self->error);
     if (done) {
-        skip_to(self, next, end + 1);
-        snap_thin_close(&walk->allocated);
-        snap_thin_close(&walk->reserved);
+        snap_thin_close(&self->allocated);
+        snap_thin_close(&self->reserved);
+        snap_viewer_put_curve(summary, "allocated", &self->allocated.samples);
+        snap_viewer_put_curve(summary, "reserved", &self->reserved.samples);
+        snap_json_unsigned(summary, "blocks", self->blocks);
     }
     return snap_cursor_close(cursor) && done;
 }
@@ -205,8 +224,7 @@ static bool put_spans(packer *self, snap_sink *column, const snap_spans *spans,
     return true;
 }
 
-bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_view *view,
-                            snap_viewer_walk *walk) {
+bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_view *view, snap_json *summary) {
     snap_error *error = file->error;
     const snap_trace *trace = &view->input->trace;
     unsigned number = view->device->number;
@@ -216,10 +234,9 @@ bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_vie
     snap_attribution *attribution = &view->input->attribution;
     const snap_steps *steps = snap_steps_of(attribution, number, error);
     const snap_spans *marks = steps ? snap_marks_of(attribution, number, error) : NULL;
-    packer self = {
-        .file = file, .walk = walk, .error = error, .last_place = UINT32_MAX, .last_time = trace->origin};
+    packer self = {.file = file, .error = error, .last_place = UINT32_MAX, .last_time = trace->origin};
     bool done = marks && snap_groups_open(&self.groups, attribution, number, &origin_grouping, error) &&
-                walk_events(&self, view) && put_segments(&self, &trace->dictionary) &&
+                walk_events(&self, view, summary) && put_segments(&self, &trace->dictionary) &&
                 put_spans(&self, &self.columns[STEPS], &steps->spans, &trace->dictionary) &&
                 put_spans(&self, &self.columns[MARKS], marks, &trace->dictionary) &&
                 snap_page_columns(file->sink, prefix, column_names, self.columns, COLUMNS, error);
@@ -230,5 +247,7 @@ bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_vie
     snap_map_free(&self.addresses);
     snap_segment_lives_free(&self.segments);
     free(self.places.at);
+    free(self.allocated.samples.at);
+    free(self.reserved.samples.at);
     return done;
 }

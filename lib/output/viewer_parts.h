@@ -23,15 +23,8 @@ bool snap_viewer_put_label(snap_viewer_file *file, snap_sink *column, snap_text 
 // names.js. It comes after the devices, which add labels.
 bool snap_viewer_put_names(snap_viewer_file *file, const char *prefix, snap_input *input);
 
-// What the walk over a device's events leaves for its summary. The caller frees the samples.
-typedef struct snap_viewer_walk {
-    uint32_t blocks;
-    snap_thinner allocated, reserved;
-} snap_viewer_walk;
-
-// trace.js.
-bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_view *view,
-                            snap_viewer_walk *walk);
+// trace.js. The one pass over the events also gives the members of the device's summary that need a cursor.
+bool snap_viewer_put_events(snap_viewer_file *file, const char *prefix, snap_view *view, snap_json *summary);
 
 // As expandable segments grow, join or are cut, each new shape is a segment of its own.
 typedef struct snap_segment_life {
@@ -50,14 +43,14 @@ bool snap_segment_lives_follow(snap_segment_lives *lives, const snap_cursor *cur
 void snap_segment_lives_free(snap_segment_lives *lives);
 
 // summary.js. These write members of an object that is open.
-bool snap_viewer_put_summary(snap_json *json, snap_view *view, const snap_viewer_walk *walk,
-                             snap_error *error);
-bool snap_viewer_put_diagnosis(snap_json *json, snap_view *view, snap_error *error);
+bool snap_viewer_put_summary(snap_json *json, snap_view *view, snap_error *error);
+bool snap_viewer_put_holders(snap_json *json, snap_view *view, snap_cursor *cursor, snap_error *error);
+bool snap_viewer_put_usage(snap_json *json, const char *key, snap_view *view, snap_cursor *cursor,
+                           snap_error *error);
+bool snap_viewer_put_ooms(snap_json *json, snap_view *view, snap_error *error);
 void snap_viewer_put_settings(snap_json *json, const snap_trace *trace);
 void snap_viewer_put_job(snap_json *json, const snap_job *job);
 // A list of x and bytes in turn, with x in thousandths.
 void snap_viewer_put_curve(snap_json *json, const char *key, const snap_samples *samples);
-// Adds a string to an open list. `json` is a snap_json, so that this fits the calls that tell messages.
-void snap_viewer_tell(void *json, const char *message);
 
 #endif

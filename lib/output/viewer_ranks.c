@@ -20,6 +20,8 @@ static void put_member(snap_json *json, const snap_job *job, const snap_member *
         snap_json_open(json, "rise", '{');
         snap_json_signed(json, "event", member->rise.at.event);
         snap_json_unsigned(json, "step", member->rise.step);
+        if (member->rise.at.has_time)
+            snap_json_signed(json, "microseconds", snap_job_time(member, member->rise.at.time));
         snap_json_signed(json, "x",
                          llround(snap_samples_place(&member->curve, member->rise.at.event) * 1000));
         snap_json_close(json, '}');
@@ -28,11 +30,15 @@ static void put_member(snap_json *json, const snap_job *job, const snap_member *
     snap_json_close(json, '}');
 }
 
+static void put_sentence(void *json, const char *sentence) {
+    snap_json_string(json, NULL, sentence);
+}
+
 void snap_viewer_put_job(snap_json *json, const snap_job *job) {
     snap_json_open(json, "job", '{');
     snap_json_string(json, "alignment", snap_alignment_names[job->alignment]);
     snap_json_open(json, "verdict", '[');
-    snap_job_explain(job, snap_viewer_tell, json);
+    snap_job_explain(job, put_sentence, json);
     snap_json_close(json, ']');
     snap_json_open(json, "members", '[');
     for (size_t i = 0; i < job->members.count; i++)

@@ -30,17 +30,14 @@ static void put_peaks(snap_json *json, const snap_trace *trace, const snap_devic
     snap_json_close(json, '}');
 }
 
-// The largest groups at the peak. What they leave of it is the page's row for the others.
-static bool put_groups(snap_json *json, const char *name, snap_view *view, snap_key key, size_t most,
-                       snap_error *error) {
-    const snap_device *device = view->device;
-    snap_attribution *attribution = &view->input->attribution;
+// The largest groups. What they leave of the counter is the page's row for the others.
+static bool put_groups(snap_json *json, const char *name, snap_view *view, snap_cursor *cursor, snap_key key,
+                       size_t most, snap_error *error) {
+    snap_grouping grouping = {.keys = {key}, .count = 1};
     snap_groups groups = {0};
     bool done =
-        attribution &&
-        snap_groups_open(&groups, attribution, device->number, &(snap_grouping){.keys = {key}, .count = 1},
-                         error) &&
-        snap_groups_at(&groups, device, device->peaks[SNAP_ALLOCATED].at.event, SNAP_ALLOCATED, error);
+        snap_groups_open(&groups, &view->input->attribution, view->device->number, &grouping, error) &&
+        snap_groups_sum(&groups, cursor, SNAP_ALLOCATED, error);
     if (done)
         snap_groups_sort(&groups, SNAP_RANK_BYTES);
     snap_json_open(json, name, '[');
@@ -57,6 +54,11 @@ static bool put_groups(snap_json *json, const char *name, snap_view *view, snap_
     snap_json_close(json, ']');
     snap_groups_free(&groups);
     return done;
+}
+
+bool snap_viewer_put_holders(snap_json *json, snap_view *view, snap_cursor *cursor, snap_error *error) {
+    return put_groups(json, "sites", view, cursor, SNAP_BY_SITE, TOP_SITES, error) &&
+           put_groups(json, "categories", view, cursor, SNAP_BY_CATEGORY, SNAP_MAX_CATEGORIES, error);
 }
 
 static bool put_leaks(snap_json *json, snap_attribution *attribution, const snap_device *device,
@@ -80,8 +82,7 @@ static bool put_leaks(snap_json *json, snap_attribution *attribution, const snap
     return done;
 }
 
-bool snap_viewer_put_summary(snap_json *json, snap_view *view, const snap_viewer_walk *walk,
-                             snap_error *error) {
+bool snap_viewer_put_summary(snap_json *json, snap_view *view, snap_error *error) {
     const snap_trace *trace = &view->input->trace;
     const snap_device *device = view->device, *whole = view->whole;
     snap_attribution *attribution = &view->input->attribution;
@@ -94,17 +95,14 @@ bool snap_viewer_put_summary(snap_json *json, snap_view *view, const snap_viewer
     snap_json_signed(json, "end", whole->last.event);
     snap_json_bool(json, "timed", whole->last.has_time);
     snap_json_signed(json, "microseconds", (int64_t)(whole->last.time - whole->first.time));
-    snap_json_unsigned(json, "blocks", walk->blocks);
+
     put_peaks(json, trace, device);
-    snap_viewer_put_curve(json, "allocated", &walk->allocated.samples);
-    snap_viewer_put_curve(json, "reserved", &walk->reserved.samples);
+
     snap_json_open(json, "categoryNames", '[');
     for (unsigned category = 0; category < snap_category_count(attribution->rules); category++)
         snap_json_string(json, NULL, snap_category_name(attribution->rules, category));
     snap_json_close(json, ']');
-    return put_groups(json, "sites", view, SNAP_BY_SITE, TOP_SITES, error) &&
-           put_groups(json, "categories", view, SNAP_BY_CATEGORY, SNAP_MAX_CATEGORIES, error) &&
-           put_leaks(json, attribution, device, error);
+    return put_leaks(json, attribution, device, error);
 }
 
 // Of a container, only the texts one level down: no setting nests deeper.

@@ -68,7 +68,8 @@ export function drawAxes(context, frame, scene, inks) {
         const x = Math.round(frame.x(event + 0.5));
         const text = formatCount(event);
         context.fillRect(x, bottom, 1, 4);
-        if (x + context.measureText(text).width / 2 > frame.right + 12) continue;
+        const half = context.measureText(text).width / 2;
+        if (x - half < left - 20 || x + half > frame.right + 12) continue;
         context.fillText(text, x, bottom + 13);
         if (scene.device.timed) context.fillText(seconds(event).toFixed(decimals), x, bottom + 26);
     }

@@ -23,7 +23,7 @@ const OLDEST = 0;
 const BYTES = 1;
 const MEMBERS = 2;
 const MATCHES = 3;
-const COLOUR = 4; // that of the larger part, with MIXED if the parts' colours differ
+const COLOUR = 4; // of the part that matches or is larger, with MIXED if the parts' colours differ
 const BAND = 5;
 
 const MIXED = 1 << 24;
@@ -96,8 +96,9 @@ export class BandPainter {
             list[below + OLDEST] !== selected
         ) {
             const other = list[below + COLOUR];
-            if (other !== colour)
-                list[below + COLOUR] = MIXED | (bytes > list[below + BYTES] ? colour : other);
+            const leads =
+                Math.sign(matches) - Math.sign(list[below + MATCHES]) || bytes - list[below + BYTES];
+            if (other !== colour) list[below + COLOUR] = MIXED | (leads > 0 ? colour : other);
             list[below + BYTES] += bytes;
             list[below + MEMBERS] += members;
             list[below + MATCHES] += matches;
@@ -116,7 +117,8 @@ export class BandPainter {
      * @param {BandView} view
      * @param {number} thin
      */
-    removeLeavers(column, { matches, selected }, thin) {
+    removeLeavers(column, view, thin) {
+        const { matches, selected } = view;
         let leaver = this.firstLeaver[column];
         if (leaver < 0) return;
         const { list, size, nextLeaver } = this;
@@ -124,23 +126,46 @@ export class BandPainter {
         this.size = 0;
         for (let at = 0; at < size; at += BAND) {
             const above = at + BAND < size ? list[at + BAND + OLDEST] : Infinity;
+            const members = list[at + MEMBERS];
             for (; leaver >= 0 && leaver < above; leaver = nextLeaver[leaver]) {
                 list[at + BYTES] -= bytes[leaver];
                 list[at + MEMBERS]--;
                 if (matches) list[at + MATCHES] -= matches[origin[leaver]];
             }
-            if (list[at + MEMBERS] > 0) {
-                this.stack(
-                    list[at + OLDEST],
-                    list[at + BYTES],
-                    list[at + MEMBERS],
-                    list[at + MATCHES],
-                    list[at + COLOUR],
-                    thin,
-                    selected,
-                );
-            }
+            const left = list[at + MEMBERS];
+            if (left === 0) continue;
+            const colour =
+                left < members && list[at + COLOUR] & MIXED
+                    ? this.recolour(list[at + OLDEST], left, view, column)
+                    : list[at + COLOUR];
+            this.stack(list[at + OLDEST], list[at + BYTES], left, list[at + MATCHES], colour, thin, selected);
         }
+    }
+
+    /**
+     * The colour of a merged band that lost members: that of the largest one left, or plain grey where
+     * there are too many to look through.
+     * @param {number} oldest
+     * @param {number} members
+     * @param {BandView} view
+     * @param {number} column
+     */
+    recolour(oldest, members, { events, colours, matches, inks }, column) {
+        const { died, bytes, origin } = this.blocks;
+        let colour = -1;
+        let weight = 0;
+        let mixed = 0;
+        for (let block = oldest; members > 0 && members < RUN && block < oldest + 4 * RUN; block++) {
+            if (died[block] <= events[column]) continue;
+            if (colour >= 0 && colours[origin[block]] !== colour) mixed = MIXED;
+            const own = matches?.[origin[block]] ? Infinity : bytes[block];
+            if (own >= weight) {
+                colour = colours[origin[block]];
+                weight = own;
+            }
+            members--;
+        }
+        return colour < 0 ? MIXED | inks.remainder : colour | (members ? MIXED : mixed);
     }
 
     /**
@@ -223,7 +248,7 @@ export class BandPainter {
             const end = Math.min(height, (exact + (matched ? 0.999 : 0.5)) | 0);
             if (exact <= 0 || end <= row) continue;
             let colour = list[at + COLOUR] | 0;
-            if (colour & MIXED) colour = matched ? inks.accent : halfColour(colour) + greyHalf;
+            if (colour & MIXED) colour = matched ? colour - MIXED : halfColour(colour) + greyHalf;
             const fill = opaquePixel(colour);
             const edged = end - row >= THICK_ENOUGH_FOR_AN_EDGE && end < height;
             for (; row < end; row++, pixel -= width) pixels[pixel] = fill;

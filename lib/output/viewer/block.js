@@ -17,6 +17,7 @@ import {
     sizeText,
     swatch,
 } from "./widgets.js";
+/** @import { Child } from "../page/dom.js" */
 /** @import { Names } from "./names.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Trace } from "./trace.js" */
@@ -60,12 +61,14 @@ export function blockSummary({ trace, colours }, block) {
 }
 
 /**
- * @param {string} title
+ * @param {Child[]} title
  * @param {Names} names
  * @param {number} stack
  */
 function stackSection(title, names, stack) {
-    const lines = names.stack(stack, state.frames === "all").map(({ frame, hidden }) => {
+    // Cleaning would leave nothing of a stack from the autograd thread.
+    const all = state.frames === "all" || names.stack(stack, false).every(({ hidden }) => hidden);
+    const lines = names.stack(stack, all).map(({ frame, hidden }) => {
         const { text, own } = hidden
             ? { text: `… ${formatPlural(hidden, "hidden frame")}`, own: false }
             : names.frames[frame];
@@ -83,7 +86,7 @@ function stackSection(title, names, stack) {
     return element(
         "section",
         {},
-        element("header", {}, element("h3", {}, title), lines.length > 0 && copy),
+        element("header", {}, element("h3", {}, ...title), lines.length > 0 && copy),
         lines.length > 0 ? listing : element("p", { class: "muted" }, "The file has no stack for this."),
     );
 }
@@ -106,7 +109,7 @@ function blockStory(scene, block) {
     const moment = (/** @type {number} */ event) =>
         event === trace.device.start
             ? "before the trace"
-            : link(() => moveCursor(scene, event), momentText(trace, event));
+            : link(() => moveCursor(scene, event), `at ${momentText(trace, event)}`);
     const freed = died[block] !== NEVER;
     return [
         element(
@@ -117,7 +120,9 @@ function blockStory(scene, block) {
             framesButton(),
             button("×", () => update({ block: NaN }), "Close"),
         ),
-        ...blockSummary(scene, block),
+        element("div", { class: "summary" }, ...blockSummary(scene, block)),
+        stackSection(["Allocated ", moment(born[block])], trace.names, origin.stack),
+        ...(freed ? [stackSection(["Freed ", moment(died[block])], trace.names, freeStack[block])] : []),
         factList([
             ["requested", formatPlural(requested[block], "byte")],
             [
@@ -125,8 +130,6 @@ function blockStory(scene, block) {
                 element("code", {}, formatAddress(trace.addressOf(block))),
                 `, ${origin.pool} pool, stream ${origin.stream}`,
             ],
-            ["allocated", moment(born[block])],
-            ["freed", freed && moment(died[block])],
             [
                 "reusable",
                 freed &&
@@ -135,8 +138,6 @@ function blockStory(scene, block) {
             ],
             ["metadata", origin.metadata],
         ]),
-        stackSection("Allocated at", trace.names, origin.stack),
-        ...(freed ? [stackSection("Freed at", trace.names, freeStack[block])] : []),
     ];
 }
 

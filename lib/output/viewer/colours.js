@@ -100,7 +100,7 @@ export function themeInks() {
  * @param {Inks} inks
  */
 export function originColours(colours, matches, inks) {
-    const faded = PALETTE.map((colour) => mixColours(colour, inks.raised, 0.88));
+    const faded = PALETTE.map((colour) => mixColours(colour, inks.raised, 0.82));
     return colours.ofOrigin.map(
         (place, origin) => (matches && !matches[origin] ? faded : PALETTE)[place % PALETTE.length],
     );

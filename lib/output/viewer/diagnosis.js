@@ -56,7 +56,8 @@ export function diagnosisSection({ ooms }, open) {
 }
 
 /** @param {DeviceSummary} device */
-export function unusedSection({ quality, filtered, ooms, peakUsage, endUsage }) {
+export function unusedSection({ quality, ooms, peakUsage, endUsage }) {
+    if (!peakUsage || !endUsage) return null;
     const oom = ooms.at(-1);
     const moments = Object.entries(
         quality === "state-only"
@@ -69,7 +70,7 @@ export function unusedSection({ quality, filtered, ooms, peakUsage, endUsage }) 
     ];
     return section(
         "unused",
-        `Reserved but unused${filtered ? ", without the filter" : ""}`,
+        "Reserved but unused",
         figureTable(
             ["", ...moments.map(([name]) => name)],
             [

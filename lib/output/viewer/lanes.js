@@ -21,7 +21,7 @@ export function arrangeLanes({ steps, marks }) {
         title: depth ? "" : "marks",
         spans: [],
     }));
-    for (const mark of marks) {
+    for (const mark of marks.filter(({ first, last }) => first <= last)) {
         lanes.find(({ spans }) => (spans.at(-1)?.last ?? -Infinity) < mark.first)?.spans.push(mark);
     }
     return [{ title: "steps", spans: steps }, ...lanes].filter(({ spans }) => spans.length > 0);

@@ -91,7 +91,7 @@ export class Markers {
         const { range } = this.scene;
         if (!range) return;
         const [left, right] = range.map((event) => this.rule(event, inks.accent, 2));
-        context.fillStyle = `${cssColour(inks.surface)}a0`;
+        context.fillStyle = `${cssColour(inks.surface)}80`;
         context.fillRect(0, frame.top, left - 1, frame.height);
         context.fillRect(right + 1, frame.top, Math.max(0, frame.right - right), frame.height);
     }

@@ -23,7 +23,7 @@ export class Plot {
         const label = "Timeline of allocated blocks. Press ? for its keys.";
         this.area = element(
             "div",
-            { class: "plot", tabindex: 0, role: "application", "aria-label": label },
+            { id: "plot", class: "plot", tabindex: 0, role: "application", "aria-label": label },
             this.bands,
             this.overlay,
         );

@@ -49,7 +49,7 @@ function ranksChart({ members, alignment }) {
  * @param {Job} job
  * @param {FileSummary[]} files
  */
-function ranksTable({ members, alignment }, files) {
+function ranksTable({ members }, files) {
     const rows = members.map((member, place) => {
         const { rank, file, device, finding, obstacle, role, rise, site, peak, median } = member;
         const source = files.find((candidate) => candidate.place === file)?.source;
@@ -70,7 +70,8 @@ function ranksTable({ members, alignment }, files) {
             rise &&
                 link(
                     () => openDevice(file, device, { view: "timeline", at: rise.event }),
-                    `step ${formatCount(rise.step)}${alignment === "step" ? "" : `, ${formatSeconds(rise.x / 1e9)}`}`,
+                    `step ${formatCount(rise.step)}`,
+                    rise.microseconds !== undefined && `, ${formatSeconds(rise.microseconds / 1e6)}`,
                 ),
             sizeText(peak),
             sizeText(peak - median, true),

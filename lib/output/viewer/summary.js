@@ -41,8 +41,8 @@ import { readJson } from "../page/dom.js";
  * @property {Curve} allocated
  * @property {Curve} reserved
  * @property {Oom[]} ooms
- * @property {Usage} peakUsage
- * @property {Usage} endUsage
+ * @property {Usage} [peakUsage] Both are absent under a filter.
+ * @property {Usage} [endUsage]
  * @property {string[]} categoryNames
  * @property {SiteShare[]} sites The largest at the peak.
  * @property {CategoryShare[]} categories
@@ -72,7 +72,7 @@ import { readJson } from "../page/dom.js";
  * @property {string | null} obstacle
  * @property {string} role "suspect", "onset" or "".
  * @property {string | null} site
- * @property {{ event: number, step: number, x: number }} [rise]
+ * @property {{ event: number, step: number, x: number, microseconds?: number }} [rise]
  * @property {Curve} curve
  */
 /** @typedef {{ alignment: string, verdict: string[], members: Member[] }} Job */

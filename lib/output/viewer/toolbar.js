@@ -36,6 +36,11 @@ function createSearch(scene) {
         spellcheck: "false",
     });
     input.addEventListener("input", () => update({ search: input.value }));
+    // From there, the arrow keys go through the matches.
+    input.addEventListener(
+        "keydown",
+        ({ key }) => key === "Enter" && document.getElementById("plot")?.focus(),
+    );
     const regex = button(".*", () => update({ regex: !state.regex }), "Regular expression");
     const result = element("output", { class: "found" });
     const ever = remember((/** @type {Uint8Array} */ matches) =>

@@ -117,7 +117,7 @@ export class Trace {
             category: label(origins),
             stream: label(origins),
             pool: label(origins),
-            metadata: label(origins),
+            metadata: label(origins).replace(/^\(no metadata\)$/, ""),
             via: label(origins),
             op: label(origins),
         }));
