@@ -5,7 +5,7 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const SCRATCH = mkdtempSync(join(tmpdir(), "snap-browser-"));
@@ -20,7 +20,7 @@ export function tool(name, ...args) {
     return execFileSync(toolPath(name), args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
 }
 
-export function findProgram(name) {
+function findProgram(name) {
     const path = process.env.PATH.split(delimiter)
         .map((folder) => join(folder, name))
         .find(existsSync);
@@ -39,6 +39,13 @@ export function launch() {
             "--disable-component-update",
             "--disable-sync",
         ],
+    });
+}
+
+export function launchFirefox() {
+    return firefox.launch({
+        channel: "moz-firefox",
+        executablePath: process.env.FIREFOX ?? findProgram("firefox-esr"),
     });
 }
 

@@ -112,14 +112,25 @@ test("pointing gives a block's size, and a click its stacks, ready to copy", () 
     ));
 
 test("the smallest block can be zoomed to and clicked", () => {
-    const [smallest] = rows("snap-blocks", "--at", "peak", "--max-size", "512", LM).slice(-1);
+    const live = rows("snap-blocks", "--at", "peak", LM);
+    const smallest = live.findLast(({ block_size }) => block_size === 512);
     return onTimeline(`block=${smallest.block}`, async (page) => {
         await press(page, "z");
-        const { from, to } = await fragment(page);
+        const { from, to, low, high } = await fragment(page);
         await press(page, "Escape");
-        await page.mouse.click(...(await bandPoint(page, (PEAK.event + 0.5 - from) / (to - from), 0.5)));
+        const under = sum(
+            live.filter(({ block }) => block < smallest.block),
+            "block_size",
+        );
+        await page.mouse.click(
+            ...(await bandPoint(
+                page,
+                (PEAK.event + 0.5 - from) / (to - from),
+                (under + 256 - low) / (high - low),
+            )),
+        );
         await settle(page);
-        assert.equal((await selectedBlock(page)).block_size, 512);
+        assert.equal((await selectedBlock(page)).block, smallest.block);
     });
 });
 

@@ -1,4 +1,5 @@
 // Moves the view, the cursor and the selection.
+import { countWhile } from "./lookup.js";
 import { clamp } from "./scene.js";
 import { state, update } from "./state.js";
 /** @import { Scene } from "./scene.js" */
@@ -57,17 +58,22 @@ export function zoomToEvents(first, last) {
 }
 
 /**
- * Fills the view with a block's life, at a scale that shows the block.
+ * Fills the view with a block. It sinks as older ones are freed, so where it sinks by many times its own
+ * size, the view keeps to the part of its life around the cursor.
  * @param {Scene} scene
  * @param {number} block
  */
 export function zoomToBlock(scene, block) {
-    const { born, died, bytes } = scene.trace.blocks;
-    const last = Math.max(born[block], scene.eventAt(died[block] - 1));
-    const at = clamp(scene.cursor, born[block], last);
-    const under = scene.lookup.heightOf(at, block);
-    zoomToEvents(born[block], last);
-    update({ at, low: under - 3 * bytes[block], high: under + 4 * bytes[block] });
+    const size = scene.trace.blocks.bytes[block];
+    const born = scene.trace.blocks.born[block];
+    const life = Math.max(1, scene.eventAt(scene.trace.blocks.died[block] - 1) + 1 - born);
+    const at = clamp(scene.cursor, born, born + life - 1);
+    const under = (/** @type {number} */ event) => scene.lookup.heightOf(event, block);
+    const middle = under(at);
+    const first = born + countWhile(life, (age) => under(born + age) > middle + 10 * size);
+    const last = born + countWhile(life, (age) => under(born + age) >= middle - 10 * size) - 1;
+    zoomToEvents(first, last);
+    update({ at, low: under(last) - 3 * size, high: under(first) + 4 * size });
 }
 
 /**
