@@ -133,9 +133,10 @@ snap_size_range snap_believed_sizes(const snap_candidates *candidates, const sna
         uint64_t rounded = snap_round_request(&candidates->rounding[r], fact->request);
         if (may_be_ordinary(splitting)) {
             uint64_t size = size_under(false, splitting->most, rounded, fact->room, flags);
-            offer(&range, size);
+            // Splits are seen far more often than their absence, so the lower bound is the nearer one.
             if (splitting->limited && fact->first)
                 offer(&range, size_under(false, splitting->least, rounded, fact->room, flags));
+            offer(&range, size);
             if (opening)
                 offer(&range, size + snap_hidden_tail(size, fact->room, flags));
         }

@@ -17,8 +17,9 @@ typedef struct inference {
     snap_evidence *evidence;
     snap_candidates candidates;
     stretches forward, backward;
-    snap_belief before, anywhere; // before the trace, and in any stretch
-    uint64_t unexplained;         // the most by which a block exceeded its request under no candidate
+    snap_belief before, likely_before; // the trace
+    snap_belief anywhere;              // in any stretch
+    uint64_t unexplained;              // the most by which a block exceeded its request under no candidate
 } inference;
 
 static unsigned flags_of(const inference *inferred, const snap_fact *fact) {
@@ -123,22 +124,29 @@ static void believe_before(inference *inferred) {
     }
     if (has_others)
         snap_belief_widen(before, &others);
+    inferred->likely_before = has_others ? others : *before;
+}
+
+static snap_size_range range_of(const inference *inferred, const snap_fact *fact, const snap_belief *possible,
+                                const snap_belief *likely, bool opening) {
+    unsigned flags = flags_of(inferred, fact);
+    snap_size_range range = snap_believed_sizes(&inferred->candidates, possible, fact, flags, opening);
+    uint64_t size = snap_believed_sizes(&inferred->candidates, likely, fact, flags, opening).likely;
+    if (size)
+        range = (snap_size_range){range.likely ? SNAP_MIN(range.least, size) : size,
+                                  SNAP_MAX(range.most, size), size};
+    return range;
 }
 
 static snap_size_range range_between(const inference *inferred, const snap_fact *fact, const stretch *early,
                                      const stretch *late) {
-    unsigned flags = flags_of(inferred, fact);
     snap_belief likely = late->belief, possible = late->belief;
     snap_belief_narrow(&likely, &early->belief);
     snap_belief_widen(&possible, &early->belief);
     if (inferred->backward.count > 1 &&
         SNAP_MAX(early->to - early->from, late->to - late->from) < SHORT_STRETCH)
         snap_belief_widen(&possible, &inferred->anywhere);
-    snap_size_range range = snap_believed_sizes(&inferred->candidates, &possible, fact, flags, false);
-    uint64_t size = snap_believed_sizes(&inferred->candidates, &likely, fact, flags, false).likely;
-    if (size)
-        range = (snap_size_range){SNAP_MIN(range.least, size), SNAP_MAX(range.most, size), size};
-    return range;
+    return range_of(inferred, fact, &possible, &likely, false);
 }
 
 static void settle(const inference *inferred, snap_fact *fact, snap_size_range range) {
@@ -172,8 +180,7 @@ static void settle_all(inference *inferred) {
             late--;
         snap_size_range range = {0};
         if (!fact->size && block < evidence->opening)
-            range = snap_believed_sizes(&inferred->candidates, &inferred->before, fact,
-                                        flags_of(inferred, fact), true);
+            range = range_of(inferred, fact, &inferred->before, &inferred->likely_before, true);
         else if (!fact->size)
             range = range_between(inferred, fact, early, late);
         settle(inferred, fact, range);

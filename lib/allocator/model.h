@@ -161,9 +161,9 @@ static inline uint32_t snap_model_best_fit(const snap_model *model, const snap_d
 }
 
 // Returns the new block, or 0 for an OOM or a failure.
-static inline uint32_t snap_model_alloc(snap_model *model, uint32_t request) {
+static inline uint32_t snap_model_alloc(snap_model *model, uint32_t request, bool uses_cache) {
     const snap_demand *demand = &model->demands[request];
-    uint32_t piece = snap_model_best_fit(model, demand);
+    uint32_t piece = uses_cache ? snap_model_best_fit(model, demand) : 0;
     if (piece)
         snap_model_uncache(model, piece);
     else if (!(piece = snap_model_miss(model, demand)))

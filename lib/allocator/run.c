@@ -34,7 +34,10 @@ static void compare(snap_run *run, uint32_t piece) {
 }
 
 static inline uint32_t allocate(snap_run *run, uint32_t slot, uint32_t request) {
-    uint32_t piece = run->model.slots[slot] = snap_model_alloc(&run->model, request);
+    // A retry completes pending frees, but doesn't look at the cache again.
+    uint32_t piece = run->model.slots[slot] =
+        snap_model_alloc(&run->model, request, !(run->retries && run->follows));
+    run->released = run->retries = false;
     if (!piece) {
         run->ooms++;
         run->fails_anew = true;
@@ -57,7 +60,8 @@ static uint32_t restore(snap_run *run, snap_op op, const snap_incident *incident
 }
 
 static uint32_t retry(snap_run *run, const snap_incident *incident) {
-    uint32_t piece = run->follows ? 0 : snap_model_alloc(&run->model, incident->request);
+    uint32_t piece = run->follows ? 0 : snap_model_alloc(&run->model, incident->request, true);
+    run->released = run->retries = false;
     if (run->served)
         run->served[run->recorded_ooms] = piece && !run->fails_anew;
     run->ooms += !piece;
@@ -67,6 +71,7 @@ static uint32_t retry(snap_run *run, const snap_incident *incident) {
 }
 
 static void release(snap_run *run, const snap_incident *incident) {
+    run->released = true;
     if (run->follows && snap_model_release_at(&run->model, incident->address))
         return;
     if (incident->cause == SNAP_EMPTY_CACHE)
@@ -86,6 +91,7 @@ static uint32_t step_rarely(snap_run *run, snap_op op) {
     case SNAP_OP_PHANTOM: return restore(run, op, &incidents[op.index]);
     case SNAP_OP_FAILED: return retry(run, &incidents[op.index]);
     case SNAP_OP_RELEASE: release(run, &incidents[op.index]); return 0;
+    case SNAP_OP_RESERVE: run->retries = run->released; return 0;
     default: return 0;
     }
 }

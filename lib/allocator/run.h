@@ -15,6 +15,8 @@ typedef struct snap_run {
     bool *served;  // if set, for each recorded OOM: see snap_check_remedy
 
     size_t allocations, same_addresses, recorded_ooms, ooms;
+    bool released,
+        retries;     // since the last allocation, the recording released memory; and then reserved some
     bool fails_anew; // a request failed that succeeded in the recording
 } snap_run;
 
