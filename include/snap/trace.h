@@ -53,6 +53,11 @@ typedef struct snap_device {
     SNAP_VECTOR(uint32_t) lifetimes; // of each block, opening ones first, in the form that the stream stores
 } snap_device;
 
+// Replayed: whether a filter left some event numbers out.
+static inline bool snap_device_has_gaps(const snap_device *device) {
+    return (uint64_t)(device->last.event - device->opening_event) != device->events;
+}
+
 // A zeroed trace is empty and raw.
 typedef struct snap_trace {
     bool replayed;

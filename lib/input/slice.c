@@ -7,6 +7,8 @@ struct snap_slicer {
     snap_trace *whole;
     snap_error *error;
     snap_cursor *cursors; // one for each device
+    uint64_t *digests;    // likewise
+    size_t place;         // of the device being cut
     snap_renumbering ids;
     snap_mark_ranges ranges;
     bool *kept_marks;
@@ -17,7 +19,9 @@ snap_slicer *snap_slicer_new(snap_trace *whole, snap_error *error) {
     if (!self)
         return NULL;
     *self = (snap_slicer){whole, error, snap_calloc(whole->devices.count, sizeof *self->cursors, error)};
-    if (!self->cursors || !snap_renumbering_open(&self->ids, &whole->dictionary, error) ||
+    if (!self->cursors ||
+        !(self->digests = snap_calloc(whole->devices.count, sizeof *self->digests, error)) ||
+        !snap_renumbering_open(&self->ids, &whole->dictionary, error) ||
         !snap_pair_marks(whole, &self->ranges, error) ||
         !(self->kept_marks = snap_calloc(whole->marks.count, sizeof *self->kept_marks, error))) {
         snap_slicer_free(self);
@@ -34,6 +38,7 @@ void snap_slicer_free(snap_slicer *slicer) {
     for (size_t i = 0; slicer->cursors && i < slicer->whole->devices.count; i++)
         snap_cursor_close(&slicer->cursors[i]);
     free(slicer->cursors);
+    free(slicer->digests);
     snap_renumbering_free(&slicer->ids);
     free(slicer->ranges.at);
     free(slicer->kept_marks);
@@ -41,17 +46,27 @@ void snap_slicer_free(snap_slicer *slicer) {
 }
 
 static void renumber_state(void *context, snap_state *state) {
-    snap_renumbering *ids = context;
+    snap_renumbering *ids = &((snap_slicer *)context)->ids;
     for (size_t i = 0; i < state->segments.count; i++)
         snap_renumber_record(ids, &state->segments.at[i]);
     for (size_t i = 0; i < state->blocks.count; i++)
         snap_renumber_record(ids, &state->blocks.at[i]);
 }
 
+static void note_counters(snap_slicer *self) {
+    uint64_t *digest = &self->digests[self->place];
+    *digest = snap_digest_counters(*digest, self->cursors[self->place].counters);
+}
+
 static void renumber_event(void *context, snap_event *event) {
-    snap_renumbering *ids = context;
-    snap_renumber_record(ids, event);
-    snap_renumber_string(ids, &event->name);
+    snap_slicer *self = context;
+    snap_renumber_record(&self->ids, event);
+    snap_renumber_string(&self->ids, &event->name);
+    note_counters(self);
+}
+
+uint64_t snap_slicer_digest(const snap_slicer *slicer, size_t place) {
+    return slicer->digests[place];
 }
 
 // A part's marks lie from the event before it to the event after it, in time.
@@ -64,13 +79,16 @@ static bool cut_device(snap_slicer *self, size_t place, snap_window window, bool
     const snap_device *whole = self->whole->devices.at[place];
     snap_cursor *cursor = &self->cursors[place];
     snap_selection selection = {window.after, window.until, .edit_state = renumber_state,
-                                .edit_event = renumber_event, .context = &self->ids};
+                                .edit_event = renumber_event, .context = self};
     snap_device *device = snap_trace_device(part, whole->number, self->error);
     if (!device || !snap_cursor_advance(cursor, window.after))
         return false;
     uint64_t from = cursor->number == whole->opening_event ? 0 : cursor->event.time;
+    self->place = place;
+    self->digests[place] = 0;
     if (!snap_cursor_select(self->whole, cursor, &selection, device))
         return false;
+    note_counters(self);
     snap_renumber_string(&self->ids, &device->reason);
     bool ends = last ? !snap_cursor_next(cursor) : cursor->number == whole->last.event;
     if (device->events)

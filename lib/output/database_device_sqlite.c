@@ -10,43 +10,47 @@ typedef struct import {
     snap_device_name name;
     snap_attribution *attribution;
     const uint8_t *categories;
-    int64_t *freed; // by block id: one more than the event that takes it out of `active`, or 0
+    int64_t *freed;     // by block id: one more than the event that takes it out of `active`, or 0
+    int64_t next_event; // the key that SQLite would pick
     snap_state closing;
     snap_error *error;
 } import;
 
-static snap_cell pool_cell(const import *job, snap_id pool) {
-    return snap_cell_text(snap_string(&job->trace->dictionary, pool));
-}
+// Initialisers, because building a row from functions' results took a tenth of the import.
+#define NUMBER_IF(present, number)                                                                           \
+    { (present) ? SNAP_CELL_UNSIGNED : SNAP_CELL_ABSENT, .natural = (uint64_t)(number) }
+#define NUMBER(number) NUMBER_IF(true, number)
+#define TEXT(words)                                                                                          \
+    { (words).at ? SNAP_CELL_TEXT : SNAP_CELL_ABSENT, .text = (words) }
 
-static snap_cell flagged(const snap_event *event, unsigned flag, uint64_t number) {
-    return snap_cell_if(event->flags & flag, snap_cell_unsigned(number));
-}
-
-static void add_event(const import *job, snap_rows *rows, int64_t number, const snap_event *event,
+static void add_event(import *job, snap_rows *rows, int64_t number, const snap_event *event,
                       const uint64_t counters[SNAP_METRICS], const snap_block *block) {
+    snap_text action = snap_action_name(&job->trace->dictionary, event);
+    snap_text pool = snap_string(&job->trace->dictionary, event->pool);
     snap_rows_add(rows, (snap_cell[]){
-                            snap_cell_signed(number),
-                            flagged(event, SNAP_HAS_TIME, event->time - job->trace->origin),
-                            snap_cell_text(snap_action_name(&job->trace->dictionary, event)),
-                            flagged(event, SNAP_HAS_ADDRESS, event->address),
-                            flagged(event, SNAP_HAS_SIZE, event->size),
-                            snap_cell_if(block, snap_cell_unsigned(event->block_size)),
-                            flagged(event, SNAP_HAS_STREAM, event->stream),
-                            pool_cell(job, event->pool),
-                            snap_cell_unsigned(counters[SNAP_REQUESTED]),
-                            snap_cell_unsigned(counters[SNAP_ALLOCATED]),
-                            snap_cell_unsigned(counters[SNAP_ACTIVE]),
-                            snap_cell_unsigned(counters[SNAP_RESERVED]),
-                            block ? snap_cell_unsigned(block->id) : snap_cell_absent(),
-                            snap_cell_id(event->stack),
-                            snap_cell_id(event->extras),
-                            flagged(event, SNAP_HAS_DEVICE_FREE, event->device_free),
+                            // SQLite appends without a search where it picks the next key itself.
+                            NUMBER_IF(number != job->next_event, number),
+                            NUMBER_IF(event->flags & SNAP_HAS_TIME, event->time - job->trace->origin),
+                            TEXT(action),
+                            NUMBER_IF(event->flags & SNAP_HAS_ADDRESS, event->address),
+                            NUMBER_IF(event->flags & SNAP_HAS_SIZE, event->size),
+                            NUMBER_IF(block, event->block_size),
+                            NUMBER_IF(event->flags & SNAP_HAS_STREAM, event->stream),
+                            TEXT(pool),
+                            NUMBER(counters[SNAP_REQUESTED]),
+                            NUMBER(counters[SNAP_ALLOCATED]),
+                            NUMBER(counters[SNAP_ACTIVE]),
+                            NUMBER(counters[SNAP_RESERVED]),
+                            NUMBER_IF(block, block ? block->id : 0),
+                            NUMBER_IF(event->stack, event->stack),
+                            NUMBER_IF(event->extras, event->extras),
+                            NUMBER_IF(event->flags & SNAP_HAS_DEVICE_FREE, event->device_free),
                         });
+    job->next_event = number + 1;
 }
 
 // pt-snap has each opening segment as an event with a negative id.
-static void add_opening_segments(const import *job, snap_rows *rows) {
+static void add_opening_segments(import *job, snap_rows *rows) {
     const snap_state *state = &job->device->state;
     for (size_t i = 0; i < state->segments.count; i++) {
         const snap_segment *segment = &state->segments.at[i];
@@ -80,23 +84,25 @@ static bool add_events(import *job, const snap_progress *progress) {
 }
 
 static void add_block(const import *job, snap_rows *rows, const snap_block *block) {
-    snap_rows_add(
-        rows, (snap_cell[]){
-                  snap_cell_signed(block->born < 0 ? -1 - (int64_t)block->id : block->born),
-                  snap_cell_unsigned(block->id),
-                  snap_cell_unsigned(block->address),
-                  snap_cell_unsigned(block->size),
-                  snap_cell_unsigned(block->block_size),
-                  snap_cell_unsigned(block->stream),
-                  pool_cell(job, block->pool),
-                  snap_cell_signed(block->born),
-                  snap_cell_if(block->died != SNAP_NEVER, snap_cell_signed(block->died)),
-                  snap_cell_signed(job->freed[block->id] - 1),
-                  snap_cell_string(snap_category_name(job->attribution->rules, job->categories[block->id])),
-                  snap_cell_id(snap_block_site(job->attribution, block)),
-                  snap_cell_id(block->stack),
-                  snap_cell_id(block->extras),
-              });
+    snap_text pool = snap_string(&job->trace->dictionary, block->pool);
+    snap_text category =
+        snap_text_of(snap_category_name(job->attribution->rules, job->categories[block->id]));
+    snap_rows_add(rows, (snap_cell[]){
+                            NUMBER(block->born < 0 ? -1 - (int64_t)block->id : block->born),
+                            NUMBER(block->id),
+                            NUMBER(block->address),
+                            NUMBER(block->size),
+                            NUMBER(block->block_size),
+                            NUMBER(block->stream),
+                            TEXT(pool),
+                            NUMBER(block->born),
+                            NUMBER_IF(block->died != SNAP_NEVER, block->died),
+                            NUMBER(job->freed[block->id] - 1),
+                            TEXT(category),
+                            NUMBER(snap_block_site(job->attribution, block)),
+                            NUMBER_IF(block->stack, block->stack),
+                            NUMBER_IF(block->extras, block->extras),
+                        });
 }
 
 static bool add_blocks(const import *job) {
@@ -126,13 +132,13 @@ static bool add_segments(const import *job) {
             allocated += snap_block_bytes(&state->blocks.at[next], SNAP_ALLOCATED);
             active += snap_block_bytes(&state->blocks.at[next], SNAP_ACTIVE);
         }
-        snap_rows_add(&rows,
-                      (snap_cell[]){snap_cell_device(job->device->number),
-                                    snap_cell_unsigned(segment->address), snap_cell_unsigned(segment->size),
-                                    snap_cell_unsigned(segment->stream), pool_cell(job, segment->pool),
-                                    snap_cell_unsigned((segment->flags & SNAP_EXPANDABLE) != 0),
-                                    snap_cell_unsigned(allocated), snap_cell_unsigned(active),
-                                    snap_cell_id(segment->stack), snap_cell_id(segment->extras)});
+        snap_rows_add(
+            &rows, (snap_cell[]){snap_cell_device(job->device->number), snap_cell_unsigned(segment->address),
+                                 snap_cell_unsigned(segment->size), snap_cell_unsigned(segment->stream),
+                                 snap_cell_text(snap_string(&job->trace->dictionary, segment->pool)),
+                                 snap_cell_unsigned((segment->flags & SNAP_EXPANDABLE) != 0),
+                                 snap_cell_unsigned(allocated), snap_cell_unsigned(active),
+                                 snap_cell_id(segment->stack), snap_cell_id(segment->extras)});
     }
     return snap_rows_close(&rows);
 }
@@ -140,7 +146,7 @@ static bool add_segments(const import *job) {
 bool snap_import_device(snap_database *database, snap_view *view, const snap_progress *progress,
                         snap_error *error) {
     const snap_device *device = view->device;
-import job = {database, & view->input->trace, device, snap_name_device(device->number), & view->input->attribution, .error = error };
+import job = {database, & view->input->trace, device, snap_name_device(device->number), & view->input->attribution, .next_event = 1, .error = error };
     bool done = snap_origins(job.attribution, error) &&
                 (job.categories = snap_categories_of(job.attribution, device->number, error)) &&
                 (job.freed = snap_calloc(device->block_ids, sizeof *job.freed, error)) &&

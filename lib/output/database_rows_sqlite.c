@@ -40,19 +40,36 @@ void snap_rows_open(snap_rows *rows, snap_database *database, const char *table,
     rows->table = table;
     rows->device = device;
     rows->failed =
-        rows->failed || !(rows->cells = snap_calloc(BATCH * rows->width, sizeof(snap_cell), error));
+        rows->failed || !(rows->cells = snap_calloc(rows->width * BATCH * 2, sizeof(snap_cell), error));
 }
 
-static void insert(snap_rows *rows, sqlite3_stmt *statement, const snap_cell *cells, size_t count) {
+// Two batches take turns.
+static snap_cell *batch(const snap_rows *rows, size_t number) {
+    return rows->cells + number % 2 * BATCH * rows->width;
+}
+
+static bool same_cell(const snap_cell *a, const snap_cell *b) {
+    return a->kind == b->kind &&
+           (a->kind == SNAP_CELL_TEXT ? a->text.at == b->text.at && a->text.size == b->text.size
+                                      : a->kind == SNAP_CELL_ABSENT || a->integer == b->integer);
+}
+
+static int bind_cell(sqlite3_stmt *statement, size_t place, const snap_cell *cell) {
+    if (cell->kind == SNAP_CELL_ABSENT)
+        return sqlite3_bind_null(statement, (int)place + 1);
+    if (cell->kind != SNAP_CELL_TEXT)
+        return sqlite3_bind_int64(statement, (int)place + 1, cell->integer);
+    return sqlite3_bind_text64(statement, (int)place + 1, cell->text.at, cell->text.size, SQLITE_STATIC,
+                               SQLITE_UTF8);
+}
+
+// `bound` is what the statement holds from its last run, or NULL. Many cells are the same again.
+static void insert(snap_rows *rows, sqlite3_stmt *statement, const snap_cell *cells, const snap_cell *bound,
+                   size_t count) {
     int status = SQLITE_OK;
-    for (int i = 0; i < (int)count; i++)
-        if (cells[i].kind == SNAP_CELL_ABSENT)
-            status |= sqlite3_bind_null(statement, i + 1);
-        else if (cells[i].kind == SNAP_CELL_TEXT)
-            status |= sqlite3_bind_text64(statement, i + 1, cells[i].text.at, cells[i].text.size,
-                                          SQLITE_STATIC, SQLITE_UTF8);
-        else
-            status |= sqlite3_bind_int64(statement, i + 1, cells[i].integer);
+    for (size_t i = 0; i < count; i++)
+        if (!bound || !same_cell(&cells[i], &bound[i]))
+            status |= bind_cell(statement, i, &cells[i]);
     check(rows, status == SQLITE_OK && sqlite3_step(statement) == SQLITE_DONE);
     sqlite3_reset(statement);
 }
@@ -60,13 +77,14 @@ static void insert(snap_rows *rows, sqlite3_stmt *statement, const snap_cell *ce
 void snap_rows_add(snap_rows *rows, const snap_cell *cells) {
     if (rows->failed)
         return;
-    memcpy(rows->cells + rows->count * rows->width, cells, rows->width * sizeof *cells);
+    memcpy(batch(rows, rows->batches) + rows->count * rows->width, cells, rows->width * sizeof *cells);
     if (++rows->count < BATCH)
         return;
     if (!rows->many)
         rows->many = prepare_insert(rows, rows->table, rows->device, BATCH);
     if (rows->many)
-        insert(rows, rows->many, rows->cells, BATCH * rows->width);
+        insert(rows, rows->many, batch(rows, rows->batches), batch(rows, rows->batches + 1),
+               BATCH * rows->width);
     rows->count = 0;
     if (++rows->batches % BATCHES_UNASKED == 0 && !snap_check_interrupts(rows->error))
         rows->failed = true;
@@ -74,7 +92,7 @@ void snap_rows_add(snap_rows *rows, const snap_cell *cells) {
 
 void snap_rows_flush(snap_rows *rows) {
     for (size_t i = 0; i < rows->count && !rows->failed; i++)
-        insert(rows, rows->one, rows->cells + i * rows->width, rows->width);
+        insert(rows, rows->one, batch(rows, rows->batches) + i * rows->width, NULL, rows->width);
     rows->count = 0;
 }
 

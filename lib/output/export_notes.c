@@ -18,9 +18,9 @@ static void open_under(snap_exporter *out, const char *key, char bracket) {
 
 // An exact trace with every event since the allocator was empty replays to the same figures.
 static bool needs_note(const snap_trace *trace, const snap_device *device) {
-    bool gaps = (uint64_t)(device->last.event - device->opening_event) != device->events;
-    return device->quality != SNAP_STATE_ONLY && (device->quality != SNAP_EXACT || trace->simulated ||
-                                                  device->state.segments.count || device->pad || gaps);
+    return device->quality != SNAP_STATE_ONLY &&
+           (device->quality != SNAP_EXACT || trace->simulated || device->state.segments.count ||
+            device->pad || snap_device_has_gaps(device));
 }
 
 static void put_size(snap_exporter *out, const snap_device *device, uint64_t place, const snap_block *block) {

@@ -3,17 +3,17 @@
 #include "output/folder.h"
 #include "output/parts_plan.h"
 #include <errno.h>
-#include <limits.h>
-#include <pthread.h>
+#include <snap/cursor.h>
 #include <snap/export.h>
 #include <snap/interrupt.h>
 #include <snap/json_writer.h>
 #include <snap/parallel.h>
 #include <snap/stream.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_AT_ONCE = 2 }; // cutting takes about half of the time, and each part in hand takes memory
+enum { MOST_WORKERS = 4 }; // each walks the whole trace, and holds a part
 
 const char *const snap_part_format_names[] = {"binary", "text", "pickle", "json", NULL};
 static const char *const endings[] = {"snap", "txt", "pickle", "json"};
@@ -26,18 +26,20 @@ typedef struct file_path {
     char text[PATH_MAX + sizeof(file_name) + 1];
 } file_path;
 
-typedef struct job {
-    const snap_trace *whole;
-    const snap_parts_options *options;
-    const char *folder;
-    const char *hidden;
-    snap_plan plan;
+// What one part holds of one device.
+typedef struct piece {
+    uint64_t events, digest;
+    int64_t first, last;
+} piece;
 
-    // Parts are cut in turn, and written and checked side by side.
-    pthread_mutex_t lock;
-    snap_slicer *slicer;
-    size_t next;
-    bool failed;
+typedef struct job {
+    snap_trace *whole;
+    const snap_parts_options *options;
+    snap_folder folder;
+    snap_plan plan;
+    piece *pieces; // like the plan's windows
+    atomic_size_t next;
+    atomic_bool failed;
     snap_error *error;
 } job;
 
@@ -59,7 +61,7 @@ static file_name name_of(const job *self, size_t part, snap_part_format format) 
 
 static file_path path_of(const job *self, file_name name) {
     file_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s/%s", self->hidden, name.text);
+    (void)snprintf(path.text, sizeof path.text, "%s/%s", self->folder.hidden, name.text);
     return path;
 }
 
@@ -72,58 +74,88 @@ static bool save(const job *self, const snap_trace *part, size_t number, snap_pa
     return done;
 }
 
-// Reading JSON takes json-c, so a JSON part is checked through the pickle that the same walk writes.
-static bool save_and_check(const job *self, snap_trace *part, size_t number, snap_error *error) {
-    snap_part_format format = self->options->format,
-                     checked = format == SNAP_PART_JSON ? SNAP_PART_PICKLE : format;
-    file_path path = path_of(self, name_of(self, number, checked));
-    bool saved = save(self, part, number, format, error) &&
-                 (checked == format || save(self, part, number, checked, error));
-    snap_trace_free(part);
-    if (!saved)
-        return false;
-    if (!snap_check_part(self->whole, &self->plan, number, path.text, error))
-        return snap_fail_at(error, "%s/%s", self->folder, name_of(self, number, format).text);
-    return checked == format || unlink(path.text) == 0 || snap_fail_errno(error, errno, "%s", path.text);
+static bool check_device(const snap_trace *part, const snap_device *whole, const piece *cut,
+                         snap_error *error) {
+    const snap_device *device = snap_trace_find(part, whole->number);
+    uint64_t digest = 0;
+    if (device) {
+        snap_cursor cursor;
+        snap_cursor_open(&cursor, part, device, error);
+        while (snap_cursor_next(&cursor))
+            digest = snap_digest_counters(digest, cursor.counters);
+        digest = snap_digest_counters(digest, cursor.counters);
+        if (!snap_cursor_close(&cursor))
+            return false;
+    }
+    // No snapshot can hold the counters of a device that contradicts itself.
+    bool same = digest == cut->digest || whole->quality == SNAP_INCONSISTENT;
+    return (same && (device ? device->events : 0) == cut->events) ||
+           snap_fail(error,
+                     "on device %s it doesn't replay to the counters of the whole; cut streams instead",
+                     snap_name_device(whole->number).text);
 }
 
-static void make_part(void *context, size_t turn) {
-    job *self = context;
-    const snap_progress *progress = &self->options->progress;
+static bool check_part(const job *self, size_t number, const char *path, snap_error *error) {
     snap_trace part = {0};
-    snap_error error;
-    (void)turn;
-    pthread_mutex_lock(&self->lock);
-    size_t number = self->next++;
-    if (progress->report)
-        progress->report(progress->context, number, self->plan.parts);
-    const snap_window *windows = self->plan.windows + number * self->whole->devices.count;
-    bool cut = !self->failed && snap_check_interrupts(self->error) &&
-               snap_slicer_cut(self->slicer, windows, self->next == self->plan.parts, &part);
-    self->failed = !cut;
-    pthread_mutex_unlock(&self->lock);
-    if (cut && !save_and_check(self, &part, number, &error)) {
-        pthread_mutex_lock(&self->lock);
-        if (!self->failed)
-            *self->error = error;
-        self->failed = true;
-        pthread_mutex_unlock(&self->lock);
+    size_t devices = self->whole->devices.count;
+    bool done = snap_load(&part, path, &(snap_load_options){0}, error);
+    for (size_t i = 0; done && i < devices; i++)
+        done = check_device(&part, self->whole->devices.at[i], &self->pieces[number * devices + i], error);
+    snap_trace_free(&part);
+    return done;
+}
+
+// Reading JSON takes json-c, so a JSON part is checked through the pickle that the same walk writes.
+static bool make_part(job *self, snap_slicer *slicer, size_t number, snap_error *error) {
+    snap_part_format format = self->options->format;
+    snap_part_format checked = format == SNAP_PART_JSON ? SNAP_PART_PICKLE : format;
+    file_path path = path_of(self, name_of(self, number, checked));
+    size_t first = number * self->whole->devices.count;
+    snap_trace part = {0};
+    bool done = snap_slicer_cut(slicer, self->plan.windows + first, number + 1 == self->plan.parts, &part) &&
+                save(self, &part, number, format, error) &&
+                (checked == format || save(self, &part, number, checked, error));
+    for (size_t i = 0; i < part.devices.count; i++) {
+        const snap_device *device = part.devices.at[i];
+        self->pieces[first + i] =
+            (piece){device->events, snap_slicer_digest(slicer, i), device->first.event, device->last.event};
     }
     snap_trace_free(&part);
+    if (done && !check_part(self, number, path.text, error))
+        return snap_fail_at(error, "%s/%s", self->folder.path, name_of(self, number, format).text);
+    return done &&
+           (checked == format || unlink(path.text) == 0 || snap_fail_errno(error, errno, "%s", path.text));
 }
 
-static void describe_piece(snap_json *json, const snap_device *device, const snap_piece *piece,
-                           int64_t last) {
+// Takes the next part until none is left.
+static void work(void *context, size_t worker) {
+    job *self = context;
+    const snap_progress *progress = &self->options->progress;
+    snap_slicer *slicer = NULL;
+    snap_error error;
+    for (size_t number; !self->failed && (number = self->next++) < self->plan.parts;) {
+        if (!worker && progress->report)
+            progress->report(progress->context, number, self->plan.parts);
+        bool done = snap_check_interrupts(&error) &&
+                    (slicer || (slicer = snap_slicer_new(self->whole, &error))) &&
+                    make_part(self, slicer, number, &error);
+        if (!done && !atomic_exchange(&self->failed, true))
+            *self->error = error;
+    }
+    snap_slicer_free(slicer);
+}
+
+static void describe_piece(snap_json *json, const snap_device *device, const piece *cut) {
     snap_json_open(json, NULL, '{');
     if (device->number == SNAP_HOST)
         snap_json_string(json, "device", "host");
     else
         snap_json_unsigned(json, "device", device->number);
     snap_json_string(json, "quality", snap_quality_names[device->quality]);
-    snap_json_unsigned(json, "events", piece->events);
-    if (piece->events) {
-        snap_json_signed(json, "first_event", piece->first);
-        snap_json_signed(json, "last_event", last);
+    snap_json_unsigned(json, "events", cut->events);
+    if (cut->events) {
+        snap_json_signed(json, "first_event", cut->first);
+        snap_json_signed(json, "last_event", cut->last);
     }
     snap_json_close(json, '}');
 }
@@ -144,8 +176,7 @@ static bool save_manifest(const job *self) {
         snap_json_string(&json, "file", name_of(self, part, self->options->format).text);
         snap_json_open(&json, "devices", '[');
         for (size_t i = 0, place = part * devices; i < devices; i++, place++)
-            describe_piece(&json, self->whole->devices.at[i], &self->plan.pieces[place],
-                           self->plan.windows[place].until);
+            describe_piece(&json, self->whole->devices.at[i], &self->pieces[place]);
         snap_json_close(&json, ']');
         snap_json_close(&json, '}');
     }
@@ -157,24 +188,24 @@ static bool save_manifest(const job *self) {
     return done;
 }
 
-static bool make_parts(job *self, snap_trace *whole) {
-    if (!snap_plan_parts(whole, self->options, &self->plan, self->error) ||
-        !(self->slicer = snap_slicer_new(whole, self->error)))
+static bool make_parts(job *self) {
+    if (!snap_plan_parts(self->whole, self->options, &self->plan, self->error) ||
+        !(self->pieces =
+              snap_calloc(self->plan.parts * self->whole->devices.count, sizeof *self->pieces, self->error)))
         return false;
-    snap_parallel(self->plan.parts, MOST_AT_ONCE, make_part, self);
+    snap_parallel(SNAP_MIN(self->plan.parts, MOST_WORKERS), 0, work, self);
     return !self->failed && save_manifest(self);
 }
 
 bool snap_write_parts(snap_trace *whole, const char *folder, const snap_parts_options *options,
                       snap_error *error) {
-    snap_folder draft;
-    if (!snap_folder_begin(&draft, folder, error))
+    job self = {whole, options, .error = error};
+    if (!snap_folder_begin(&self.folder, folder, error))
         return false;
-    job self = {whole, options, folder, draft.hidden, .lock = PTHREAD_MUTEX_INITIALIZER, .error = error};
-    bool done = make_parts(&self, whole) && snap_folder_publish(&draft, error);
+    bool done = make_parts(&self) && snap_folder_publish(&self.folder, error);
     if (!done)
-        snap_folder_discard(&draft);
-    snap_slicer_free(self.slicer);
-    snap_plan_free(&self.plan);
+        snap_folder_discard(&self.folder);
+    free(self.pieces);
+    free(self.plan.windows);
     return done;
 }
