@@ -2,7 +2,7 @@
 #include <snap/unjson.h>
 
 static const snap_example examples[] = {
-    {"snap-unjson x.json | snap-peak", "the peaks of a snapshot that was saved as JSON"},
+    {"snap-export -f json x.pickle | snap-unjson | snap-peak", "to JSON, and back"},
     {0},
 };
 
