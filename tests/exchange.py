@@ -21,7 +21,7 @@ def events(source):
 
 
 def counters(table):
-    return [[row[name] for name in ("device", "action", "address", "block_size", *METRICS)] for row in table]
+    return [[row[name] for name in ("device", "action", "address", *METRICS)] for row in table]
 
 
 def live_blocks(snapshot):

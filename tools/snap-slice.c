@@ -42,7 +42,8 @@ static bool cut_window(const snap_cli *cli, snap_input *input, snap_trace *chose
     for (size_t i = 0; done && i < input->views.count; i++)
         done = find_window(cli->arguments, &input->views.at[i], &windows[i], error);
     snap_slicer *slicer = done ? snap_slicer_new(chosen, error) : NULL;
-    done = slicer && snap_slicer_cut(slicer, windows, true, part);
+    done = slicer && snap_slicer_cut(slicer, windows, true, part) &&
+           (!cli->arguments[AT].given || snap_note_categories(&input->attribution, part, error));
     snap_slicer_free(slicer);
     free(windows);
     return done;

@@ -125,5 +125,7 @@ bool snap_fail_mark(const snap_trace *trace, const char *name, snap_error *error
 
 // Categories, for snap_category_name, indexed by block id. They share their pass with the steps.
 const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned device, snap_error *error);
+// Puts them in the extras of the opening blocks of a slice of the trace, which then has the same categories.
+bool snap_note_categories(snap_attribution *attribution, snap_trace *slice, snap_error *error);
 
 #endif

@@ -235,10 +235,12 @@ const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number
     done = done && walk_device(&self, attribution->trace, device) &&
            name_caches(&self, attribution->trace, device) && snap_rhythm_finish(&self.rhythm, facts, error) &&
            snap_settle_lasting(&self.findings, error);
-    if (done)
+    if (done) {
         facts->categories = self.findings.categories;
-    else
+        snap_take_noted_categories(attribution, self.findings.origins, device, facts->categories);
+    } else {
         free(self.findings.categories);
+    }
     snap_rhythm_free(&self.rhythm);
     free(self.findings.lasting.at);
     free(self.findings.pass.at);

@@ -64,4 +64,8 @@ static inline bool snap_is_untraced(const snap_dictionary *dictionary, const sna
     return block->born < 0 && !snap_stack(dictionary, block->stack).count;
 }
 
+// Overrules `categories` where an opening block has a note from snap_note_categories.
+void snap_take_noted_categories(const snap_attribution *attribution, const snap_origin *origins,
+                                const snap_device *device, uint8_t *categories);
+
 #endif

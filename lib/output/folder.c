@@ -43,7 +43,12 @@ bool snap_folder_publish(const snap_folder *folder, snap_error *error) {
            (rename(folder->hidden, folder->path) == 0 || cannot_make(folder->path, error));
 }
 
-void snap_folder_discard(const snap_folder *folder) {
+void snap_folder_discard(const snap_folder *folder, snap_error *failure) {
+    size_t length = strlen(folder->hidden);
+    if (strncmp(failure->message, folder->hidden, length) == 0) {
+        snap_error cause = *failure;
+        snap_error_set(failure, 0, "%s%s", folder->path, cause.message + length);
+    }
     DIR *files = opendir(folder->hidden);
     if (files) {
         for (const struct dirent *file; (file = readdir(files));)

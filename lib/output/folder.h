@@ -13,7 +13,7 @@ typedef struct snap_folder {
 // Both fail if anything has the folder's name.
 bool snap_folder_begin(snap_folder *folder, const char *path, snap_error *error);
 bool snap_folder_publish(const snap_folder *folder, snap_error *error);
-// Removes the hidden folder and its files.
-void snap_folder_discard(const snap_folder *folder);
+// Removes the hidden folder and its files, and has the failure name the folder as the user knows it.
+void snap_folder_discard(const snap_folder *folder, snap_error *failure);
 
 #endif

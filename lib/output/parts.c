@@ -100,7 +100,8 @@ static bool check_part(const job *self, size_t number, const char *path, snap_er
     size_t devices = self->whole->devices.count;
     bool done = snap_load(&part, path, &(snap_load_options){0}, error);
     for (size_t i = 0; done && i < devices; i++)
-        done = check_device(&part, self->whole->devices.at[i], &self->pieces[number * devices + i], error);
+        done = check_device(&part, self->whole->devices.at[i], &self->pieces[number * devices + i], error) ||
+               snap_fail_at(error, "%s", path);
     snap_trace_free(&part);
     return done;
 }
@@ -121,9 +122,7 @@ static bool make_part(job *self, snap_slicer *slicer, size_t number, snap_error 
             (piece){device->events, snap_slicer_digest(slicer, i), device->first.event, device->last.event};
     }
     snap_trace_free(&part);
-    if (done && !check_part(self, number, path.text, error))
-        return snap_fail_at(error, "%s/%s", self->folder.path, name_of(self, number, format).text);
-    return done &&
+    return done && check_part(self, number, path.text, error) &&
            (checked == format || unlink(path.text) == 0 || snap_fail_errno(error, errno, "%s", path.text));
 }
 
@@ -204,7 +203,7 @@ bool snap_write_parts(snap_trace *whole, const char *folder, const snap_parts_op
         return false;
     bool done = make_parts(&self) && snap_folder_publish(&self.folder, error);
     if (!done)
-        snap_folder_discard(&self.folder);
+        snap_folder_discard(&self.folder, error);
     free(self.pieces);
     free(self.plan.windows);
     return done;

@@ -107,7 +107,8 @@ def test_a_filter_keeps_the_sizes_of_its_blocks():
 
 def test_an_inconsistent_trace_stays_so():
     snapshot = load(recording("mlp"))
-    snapshot["segments"][0]["blocks"][0]["state"] = "inactive"
+    snapshot["device_traces"][0].insert(2, dict(snapshot["device_traces"][0][1]))
+    assert {row["quality"] for row in rows("snap-peak", dump(snapshot))} == {"inconsistent"}
     run("snap-export", "-f", "pickle", dump(snapshot), "-o", "out.pickle")
     assert {row["quality"] for row in rows("snap-peak", "out.pickle")} == {"inconsistent"}
 

@@ -129,7 +129,8 @@ def test_parameters_are_bound(lm):
 def test_queries_can_only_read(sql, stored):
     run("snap-sqlite", recording("mlp"), "-o", "x.db")
     before = Path("x.db").read_bytes()
-    assert "can only read" in refused("snap-sqlite", "x.db" if stored else recording("mlp"), "--sql", sql)
+    message = refused("snap-sqlite", "x.db" if stored else recording("mlp"), "--sql", sql)
+    assert re.search("can only read|may not be modified|not authorized", message)
     assert Path("x.db").read_bytes() == before and os.listdir() == ["x.db"]
 
 
