@@ -1,4 +1,5 @@
 """snap-sqlite: the database as the sqlite3 shell sees it, and queries."""
+
 import json
 import os
 import re
@@ -15,7 +16,9 @@ def ask_shell(sql):
 
 
 def query(source, name, **parameters):
-    return rows("snap-sqlite", source, "--query", name, *(f"--param={key}={value}" for key, value in parameters.items()))
+    return rows(
+        "snap-sqlite", source, "--query", name, *(f"--param={key}={value}" for key, value in parameters.items())
+    )
 
 
 @pytest.fixture
@@ -24,8 +27,19 @@ def lm():
     return recording("lm")
 
 
-@pytest.mark.parametrize("name", ["lm-late-start", "pipeline", "churn-streams", "oom-fragmented", "torch2.1-mlp",
-                                  "mlp-state-only", "mlp-no-history", "odd-text"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "lm-late-start",
+        "pipeline",
+        "churn-streams",
+        "oom-fragmented",
+        "torch2.1-mlp",
+        "mlp-state-only",
+        "mlp-no-history",
+        "odd-text",
+    ],
+)
 def test_events_and_peaks(name):
     check_database(recording(name))
 
@@ -43,7 +57,8 @@ def test_blocks_and_segments():
     assert ask_shell(f"SELECT {columns} FROM blocks ORDER BY block") == expected
     assert ask_shell("SELECT address, size, allocated FROM segments") == [
         {"address": each["address"], "size": each["total_size"], "allocated": each["allocated_size"]}
-        for each in sorted(load(source)["segments"], key=lambda each: each["address"])]
+        for each in sorted(load(source)["segments"], key=lambda each: each["address"])
+    ]
 
 
 def test_the_views_of_pt_snap():
@@ -54,15 +69,24 @@ def test_the_views_of_pt_snap():
     entries = ask_shell("SELECT * FROM trace_entry_0")
     assert list(entries[0]) == "id action address size stream allocated active reserved callstack".split()
     assert [(row["id"], row["action"], row["size"], row["callstack"]) for row in entries] == [
-        (number, codes.index(event["action"]) if event["action"] in codes else None, event["size"],
-         "\n".join(f"{frame['filename']}:{frame['line']} {frame['name']}" for frame in reversed(event["frames"])))
-        for number, event in enumerate(trace)]
+        (
+            number,
+            codes.index(event["action"]) if event["action"] in codes else None,
+            event["size"],
+            "\n".join(f"{frame['filename']}:{frame['line']} {frame['name']}" for frame in reversed(event["frames"])),
+        )
+        for number, event in enumerate(trace)
+    ]
     blocks = ask_shell("SELECT * FROM block_0")
     assert list(blocks[0]) == "id address size requestedSize state allocEventId freeEventId".split()
     assert len(blocks) == sum(event["action"] == "alloc" for event in trace)
     for block in blocks:
         born = trace[block["id"]]
-        assert (born["addr"], born["size"], block["id"]) == (block["address"], block["requestedSize"], block["allocEventId"])
+        assert (born["addr"], born["size"], block["id"]) == (
+            block["address"],
+            block["requestedSize"],
+            block["allocEventId"],
+        )
         if block["freeEventId"] >= 0:
             freed = trace[block["freeEventId"]]
             assert (freed["action"], freed["addr"], block["state"]) == ("free_completed", block["address"], -1)
@@ -74,17 +98,23 @@ def test_what_opens_the_trace_has_negative_ids():
     opening = {row["metric"]: row["opening"] for row in rows("snap-peak", recording("lm-late-start"))}
     assert ask_shell("""SELECT (SELECT sum(size) FROM trace_entry_0 WHERE id < 0 AND action = 2) AS reserved,
         (SELECT sum(size) FROM block_0 WHERE id < 0 AND allocEventId = -1 AND state = 1) AS allocated""") == [
-        {"reserved": opening["reserved"], "allocated": opening["allocated"]}]
+        {"reserved": opening["reserved"], "allocated": opening["allocated"]}
+    ]
 
 
 def test_odd_text_stays_text():
     source = recording("odd-text")
     trace = load(source)["device_traces"][0]
-    found = rows("snap-sqlite", source, "--sql",
-                 "SELECT json ->> 'user_metadata' AS text FROM events JOIN extras USING (extras) ORDER BY event")
+    found = rows(
+        "snap-sqlite",
+        source,
+        "--sql",
+        "SELECT json ->> 'user_metadata' AS text FROM events JOIN extras USING (extras) ORDER BY event",
+    )
     assert [row["text"] for row in found] == [event["user_metadata"] for event in trace]
     assert [row["frame"] for row in query(source, "stack_search", text="'q' \\")] == [
-        "C:\\My Code\\`date` 'q' \\ $HOME.py:2:größe"]
+        "C:\\My Code\\`date` 'q' \\ $HOME.py:2:größe"
+    ]
     assert query(source, "stack_search", text="%' OR 1 --") == []
 
 
@@ -93,13 +123,15 @@ def test_named_queries(lm):
     assert {"memory_peak", "leak_detection", "stack_search"} <= set(names)
     never_freed = [row for row in rows("snap-blocks", lm) if row["died"] is None and row["block_size"] >= 2**20]
     assert [row["size"] for row in query("x.db", "leak_detection", min_size="1M")] == sorted(
-        (row["block_size"] for row in never_freed), reverse=True)
+        (row["block_size"] for row in never_freed), reverse=True
+    )
     (peak,) = rows("snap-peak", "-m", "allocated", lm)
     for name, column in ("live_blocks", "block_size"), ("live_sites", "bytes"):
         assert sum(row[column] for row in query("x.db", name, event=peak["event"])) == peak["bytes"]
     window = rows("snap-events", "--from", 10, "--to", 20, lm)
     assert query("x.db", "memory_peak", start_id=10, end_id=20, device=0)[0]["peak_allocated"] == max(
-        row["allocated"] for row in window)
+        row["allocated"] for row in window
+    )
     (found,) = query("x.db", "stack_search", text="_init_group", limit=1)
     assert query("x.db", "stack", stack=found["stack"])[0]["function"] == "_init_group"
     assert [row["size"] for row in query(recording("oom-fragmented"), "ooms")] == [500 << 20]
@@ -116,15 +148,31 @@ def test_parameters_are_bound(lm):
     values = {"a": "12", "b": "007", "c": "-1.5", "d": "x'); DROP TABLE stacks; --", "e": "", "f": "k=v"}
     sql = "SELECT :a AS a, @b AS b, $c AS c, :d AS d, :e AS e, :f AS f"
     assert rows("snap-sqlite", "x.db", "--sql", sql, *(f"--param={key}={value}" for key, value in values.items())) == [
-        {**values, "a": 12, "c": -1.5}]
+        {**values, "a": 12, "c": -1.5}
+    ]
 
 
-@pytest.mark.parametrize("sql", [
-    "DELETE FROM stacks", "DROP TABLE frames", "CREATE TEMP TABLE t(a)", "UPDATE sqlite_master SET sql = ''",
-    "WITH a AS (SELECT 1) INSERT INTO sites SELECT 999, 2 FROM a RETURNING 1", "ATTACH 'other.db' AS other",
-    "VACUUM", "VACUUM INTO 'other.db'", "PRAGMA user_version = 9", "PRAGMA query_only = 0", "BEGIN",
-    "PRAGMA journal_mode = WAL", "SELECT * FROM pragma_optimize", "SELECT load_extension('other')",
-    "SELECT 1; DELETE FROM stacks", "ANALYZE"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM stacks",
+        "DROP TABLE frames",
+        "CREATE TEMP TABLE t(a)",
+        "UPDATE sqlite_master SET sql = ''",
+        "WITH a AS (SELECT 1) INSERT INTO sites SELECT 999, 2 FROM a RETURNING 1",
+        "ATTACH 'other.db' AS other",
+        "VACUUM",
+        "VACUUM INTO 'other.db'",
+        "PRAGMA user_version = 9",
+        "PRAGMA query_only = 0",
+        "BEGIN",
+        "PRAGMA journal_mode = WAL",
+        "SELECT * FROM pragma_optimize",
+        "SELECT load_extension('other')",
+        "SELECT 1; DELETE FROM stacks",
+        "ANALYZE",
+    ],
+)
 @pytest.mark.parametrize("stored", [True, False])
 def test_queries_can_only_read(sql, stored):
     run("snap-sqlite", recording("mlp"), "-o", "x.db")
@@ -139,7 +187,9 @@ def test_the_manual_lists_each_table_s_columns(lm):
     listed = re.findall(r"^\.It Cm (\w+)\n\.Li ([\w ]+)", manual, re.MULTILINE)
     assert len(listed) == 12
     for table, columns in listed:
-        assert [row["name"] for row in rows("snap-sqlite", "x.db", "--sql", f"PRAGMA table_info({table})")] == columns.split()
+        assert [
+            row["name"] for row in rows("snap-sqlite", "x.db", "--sql", f"PRAGMA table_info({table})")
+        ] == columns.split()
 
 
 def test_the_cache_spares_the_import(lm):
@@ -174,18 +224,30 @@ def test_a_failed_import_leaves_the_old_file(lm):
     assert "in use" in refused("snap-sqlite", lm, "-o", "x.db")
 
 
-@pytest.mark.parametrize("change, cause", [("PRAGMA user_version = 2", "version 2"),
-                                           ("PRAGMA application_id = 0", "another program")])
+@pytest.mark.parametrize(
+    "change, cause", [("PRAGMA user_version = 2", "version 2"), ("PRAGMA application_id = 0", "another program")]
+)
 def test_other_databases_are_refused(lm, change, cause):
     ask_shell(change)
     assert cause in refused("snap-sqlite", "x.db", "--query", "ooms")
 
 
-@pytest.mark.parametrize("options, cause", [
-    ([], "-o FILE"), (["-o", "-"], "regular file"), (["--query", "peak"], "memory_peak"), (["--sql", " "], "empty"),
-    (["--sql", "SELECT nothing_here"], "nothing_here"), (["--sql", "SELECT 1; SELECT 2"], "one at a time"),
-    (["--sql", "SELECT :a"], "--param a="), (["--query", "stack_search"], "--param text="),
-    (["--query", "ooms", "--param", "size=1"], '"size"'), (["--query", "ooms", "--param", "device"], "NAME=VALUE"),
-    (["--query", "leak_detection", "--param", "min_size=big"], "big"), (["--sql", "SELECT 1", "--list"], "--list")])
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ([], "-o FILE"),
+        (["-o", "-"], "regular file"),
+        (["--query", "peak"], "memory_peak"),
+        (["--sql", " "], "empty"),
+        (["--sql", "SELECT nothing_here"], "nothing_here"),
+        (["--sql", "SELECT 1; SELECT 2"], "one at a time"),
+        (["--sql", "SELECT :a"], "--param a="),
+        (["--query", "stack_search"], "--param text="),
+        (["--query", "ooms", "--param", "size=1"], '"size"'),
+        (["--query", "ooms", "--param", "device"], "NAME=VALUE"),
+        (["--query", "leak_detection", "--param", "min_size=big"], "big"),
+        (["--sql", "SELECT 1", "--list"], "--list"),
+    ],
+)
 def test_usage(options, cause):
     assert cause in refused("snap-sqlite", recording("mlp"), *options)
