@@ -98,17 +98,18 @@ static bool put_spans(const report *to, const snap_view *view, const snap_spans 
 static bool put_steps(const report *to, snap_view *view, snap_error *error) {
     const snap_steps *steps = snap_steps_of(&view->input->attribution, view->whole->number, error);
     snap_spans spans = {0};
-    if (!steps || !snap_reserve(&spans, steps->spans.count + 1, error))
+    if (!steps)
         return false;
-    for (; spans.count < steps->spans.count; spans.count++)
-        spans.at[spans.count] = steps->spans.at[spans.count];
-    if (steps->rest.after < steps->rest.until || !spans.count)
-        spans.at[spans.count++] = steps->rest;
+    bool done = true;
+    for (size_t i = 0; done && i < steps->spans.count; i++)
+        done = snap_push(&spans, steps->spans.at[i], error);
+    if (done && (steps->rest.after < steps->rest.until || !spans.count))
+        done = snap_push(&spans, steps->rest, error);
     if (!steps->spans.count)
         snap_cli_footnote(to->cli,
                           "Device %s has no complete step; --step-mark names the range that ends one.",
                           snap_name_device(view->whole->number).text);
-    bool done = put_spans(to, view, &spans, steps->spans.count, error);
+    done = done && put_spans(to, view, &spans, steps->spans.count, error);
     free(spans.at);
     return done;
 }

@@ -50,11 +50,6 @@ bool snap_input_open(snap_input *input, const char *path, const snap_input_optio
                      snap_error *error);
 void snap_input_free(snap_input *input);
 
-static inline snap_attribution *snap_view_attribution(snap_view *view, snap_error *error) {
-    (void)error;
-    return &view->input->attribution;
-}
-
 // A shallow copy of the trace that lists the views' devices, for snap_stream_write. Free only its devices.at.
 bool snap_input_chosen(const snap_input *input, snap_trace *chosen, snap_error *error);
 

@@ -12,6 +12,9 @@ bool snap_parse_typed_device(snap_text text, unsigned *device, snap_error *error
     snap_text name = snap_text_trim(text);
     if (name.size > size && snap_text_is_word((snap_text){name.at, size}, prefix))
         name = (snap_text){name.at + size, name.size - size};
+    // pandas writes a column of numbers so, if one of its cells is empty.
+    if (name.size > 2 && memcmp(name.at + name.size - 2, ".0", 2) == 0)
+        name.size -= 2;
     *device = SNAP_HOST;
     return snap_text_is_word(name, "host") || snap_parse_device(name, device) ||
            snap_fail(error, "'%.*s' is not a device; give one number, such as 0, or host",

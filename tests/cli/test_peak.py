@@ -107,6 +107,7 @@ def test_a_label_is_the_last_column():
 
 @pytest.mark.parametrize("text", [
     HEADER + "lm*,0,allocated,{}\n",
+    "," + HEADER + "0,lm*,0.0,allocated,{}\n1,*,,reserved,1T\n",
     "\ufeffSource,Device,Metric,Limit\r\nlm*,0,Allocated,{}\r\n",
     "Memory budgets, 2027;;;\n;;;\n SOURCE ;device;metric;limit\n\nlm.pickle.gz;0;allocated;{}\n;;;\n",
     'limit\tnote\tmetric\tdevice\tsource\r{}\t"two\nlines"\t\t*\t*',
