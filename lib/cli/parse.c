@@ -2,6 +2,7 @@
 #include "cli/state.h"
 #include <getopt.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 // What getopt_long returns for an operand, and for the first long option.
 enum { OPERAND = 1, FIRST_LONG = 256 };
@@ -140,7 +141,7 @@ bool snap_cli_take_operands(snap_cli *cli, snap_error *error) {
     if (operands == SNAP_NO_FILES)
         return !cli->files.count || snap_fail(error, "takes no file, but got '%s'; see %s --help",
                                               cli->files.at[0], cli->tool->name);
-    if (operands == SNAP_TWO_FILES && cli->files.count != 2)
+    if (operands == SNAP_TWO_FILES && cli->files.count != 2 && (cli->files.count || !isatty(STDIN_FILENO)))
         return snap_fail(error, "takes two files, but got %zu; write %s OLD NEW", cli->files.count,
                          cli->tool->name);
     if (operands == SNAP_ONE_FILE && cli->files.count > 1)

@@ -19,13 +19,12 @@ EXAMPLE_FILES = {
     "oom.pickle": "oom-fragmented",
     **{f"{folder}rank{n}.pickle": f"ranks/rank{n}" for n in range(4) for folder in ("", "ranks/")},
 }
+ESCAPES = {"&": "", "-": "-", "e": "\\", "(aq": "'", "(dq": '"', "(ha": "^", "(ti": "~", "(ga": "`", "(ba": "|"}
 DIRECTIVE = r"(file|status|not run): (.*?)"
 
 
 def plain(roff):
-    for escape, text in (r"\&", ""), (r"\-", "-"), (r"\(aq", "'"), (r"\(dq", '"'), (r"\e", "\\"):
-        roff = roff.replace(escape, text)
-    return roff
+    return re.sub(r"\\(\(..|.)", lambda found: ESCAPES.get(found[1], found[0]), roff)
 
 
 def mdoc_examples(page):

@@ -53,10 +53,8 @@ def test_the_tarball_installs_and_uninstalls():
 
 
 def test_a_clone_works_without_the_optional_libraries():
-    origin = ROOT
-    if not (ROOT / ".git").exists():
-        origin = Path(shutil.copytree(ROOT, "origin", ignore=shutil.ignore_patterns("build", "node_modules")))
-        shell("git init -q; git add .; git -c user.name=test -c user.email=test commit -qm all", cwd=origin)
+    origin = Path(shutil.copytree(ROOT, "origin", ignore=shutil.ignore_patterns(".git", "build", "node_modules")))
+    shell("git init -q; git add .; git -c user.name=test -c user.email=test commit -qm all", cwd=origin)
     execute(["git", "clone", "-q", origin.resolve().as_uri(), "clone"])
     Path("hidden/json-c").mkdir(parents=True)
     for header in "sqlite3.h", "json-c/json.h", "zip.h":
