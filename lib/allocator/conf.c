@@ -21,19 +21,23 @@ typedef struct parser {
     snap_error *error;
 } parser;
 
-// Quotes come along when a line is copied from a script.
-static bool is_blank(char c) {
-    return isspace((unsigned char)c) || c == '"' || c == '\'';
+// The length of a space or a quote, which come along when a line is copied from a script or a page; else 0.
+static size_t blank_size(const char *at) {
+    static const char *const wide[] = {"\u00a0", "\u2018", "\u2019", "\u201c", "\u201d", "\u200b", "\ufeff"};
+    for (size_t i = 0; i < SNAP_COUNT(wide); i++)
+        if (strncmp(at, wide[i], strlen(wide[i])) == 0)
+            return strlen(wide[i]);
+    return isspace((unsigned char)*at) || *at == '"' || *at == '\'';
 }
 
 static snap_text next(parser *p) {
-    while (is_blank(*p->at))
-        p->at++;
+    while (blank_size(p->at))
+        p->at += blank_size(p->at);
     const char *start = p->at;
     if (*p->at && strchr(",:[]=", *p->at))
         p->at++;
     else
-        while (*p->at && !strchr(",:[]=", *p->at) && !is_blank(*p->at))
+        while (*p->at && !strchr(",:[]=", *p->at) && !blank_size(p->at))
             p->at++;
     return p->token = (snap_text){start, (size_t)(p->at - start)};
 }

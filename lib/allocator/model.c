@@ -40,7 +40,7 @@ uint64_t snap_model_page_space(const snap_model *model, uint64_t address, uint32
     const snap_tree_entry *above = snap_tree_ceiling(&model->segments, address, 0);
     if (above)
         size = SNAP_MIN(size, above->major - address);
-    uint64_t page = snap_page_size(&model->settings, set & SNAP_SET_SMALL ? SNAP_SMALL : 0);
+    uint64_t page = snap_model_page(model, set);
     return size / page * page;
 }
 

@@ -28,7 +28,8 @@ typedef struct snap_model {
 
     bool failed;
     uint64_t reserved, most_reserved, device_allocations;
-    uint32_t *slots; // the piece in each of the workload's slots, or 0
+    uint64_t recorded_address; // where the recording last reserved memory; a new run of pages may start there
+    uint32_t *slots;           // the piece in each of the workload's slots, or 0
 
     // The rest is private.
     SNAP_VECTOR(snap_piece) pieces;
@@ -70,6 +71,10 @@ uint32_t snap_model_add_segment(snap_model *model, snap_extent extent, uint32_t 
 uint64_t snap_model_page_space(const snap_model *model, uint64_t address, uint32_t set);
 uint32_t snap_model_find(const snap_model *model, uint64_t address);
 void snap_model_list_unmapped(snap_model *model, uint32_t piece);
+
+static inline uint64_t snap_model_page(const snap_model *model, uint32_t set) {
+    return snap_page_size(&model->settings, set & SNAP_SET_SMALL ? SNAP_SMALL : 0);
+}
 
 static inline void snap_model_tell(snap_model *model, snap_action action, uint32_t piece, uint32_t slot) {
     if (model->tell)

@@ -20,15 +20,19 @@ static void join_unmapped(snap_model *model, uint32_t piece) {
         snap_tree_remove(&model->unmapped, next->set, next->address);
         snap_model_absorb_next(model, piece);
     }
-    if (pieces[previous].state == SNAP_PIECE_UNMAPPED)
-        snap_model_absorb_next(model, previous);
+    if (pieces[previous].state == SNAP_PIECE_UNMAPPED) {
+        snap_tree_remove(&model->unmapped, pieces[previous].set, pieces[previous].address);
+        snap_model_absorb_next(model, piece = previous);
+    }
+    if (fills_segment(&pieces[piece]))
+        drop_segment(model, piece);
     else
         snap_model_list_unmapped(model, piece);
 }
 
 static bool unmap_pages(snap_model *model, uint32_t piece) {
     snap_piece block = model->pieces.at[piece];
-    uint64_t first, page = snap_page_size(&model->settings, block.set & SNAP_SET_SMALL ? SNAP_SMALL : 0);
+    uint64_t first, page = snap_model_page(model, block.set);
     uint64_t size = snap_whole_pages(page, model->bases.at[block.segment], block.address, block.size, &first);
     if (!size)
         return false;

@@ -6,6 +6,22 @@ static bool is_vacant(const snap_model *model, snap_extent extent) {
     return extent.size && (!below || below->minor <= extent.address);
 }
 
+// The address space that the model sets aside for pages is only a guess, which yields to a recorded address.
+static void make_way(snap_model *model, uint64_t address) {
+    const snap_tree_entry *below = snap_tree_floor(&model->segments, address, 0);
+    if (!below || below->minor <= address || !model->pieces.at[below->value].expandable)
+        return;
+    snap_tree_entry space = *below;
+    snap_piece *last = &model->pieces.at[snap_model_find(model, address)];
+    uint64_t page = snap_model_page(model, last->set), size = (address - last->address) / page * page;
+    if (last->state != SNAP_PIECE_UNMAPPED || last->next || !size)
+        return;
+    last->size = size;
+    snap_tree_remove(&model->segments, space.major, space.minor);
+    model->failed |=
+        !snap_tree_put(&model->segments, space.major, last->address + size, space.value, model->error);
+}
+
 // As the driver gives them. Where a recording's own addresses leave no room below, they start over far above.
 static uint64_t descend(snap_model *model, uint64_t size) {
     if (model->lowest_address < size + SNAP_SMALL_SEGMENT)
@@ -31,6 +47,8 @@ static uint32_t open_segment(snap_model *model, uint64_t size, uint32_t set) {
     snap_extent extent = {0};
     if (model->recorded_segments < workload->segments.count)
         extent = workload->segments.at[model->recorded_segments++];
+    if (extent.size == size)
+        make_way(model, extent.address);
     if (extent.size != size || !is_vacant(model, extent)) {
         model->recorded_segments = workload->segments.count;
         extent = (snap_extent){descend(model, size), size};
@@ -39,18 +57,6 @@ static uint32_t open_segment(snap_model *model, uint64_t size, uint32_t set) {
     if (piece)
         count_reserved(model, SNAP_SEGMENT_ALLOC, piece);
     return piece;
-}
-
-// A pool's pages start where the recording's did, and stop short of the next pool's.
-static snap_extent recorded_page_space(const snap_model *model, uint32_t set) {
-    const snap_workload *workload = model->workload;
-    uint64_t base = workload->families.at[set / SNAP_FAMILY_SETS].first_page[set & SNAP_SET_SMALL];
-    uint64_t size = base ? snap_model_page_space(model, base, set) : 0;
-    for (size_t i = 0; size && i < workload->families.count * 2; i++)
-        if (workload->families.at[i / 2].first_page[i % 2] > base)
-            size = SNAP_MIN(size, workload->families.at[i / 2].first_page[i % 2] - base);
-    uint64_t page = snap_page_size(&model->settings, set & SNAP_SET_SMALL ? SNAP_SMALL : 0);
-    return (snap_extent){base, size / page * page};
 }
 
 static bool is_available(const snap_piece *piece) {
@@ -71,7 +77,11 @@ static uint32_t find_page_space(snap_model *model, const snap_demand *demand) {
         if (room >= demand->rounded)
             return first;
     }
-    snap_extent extent = recorded_page_space(model, demand->set);
+    snap_extent extent = {model->recorded_address, 0};
+    if (model->workload->recorded.expandable && extent.address) {
+        make_way(model, extent.address);
+        extent.size = snap_model_page_space(model, extent.address, demand->set);
+    }
     if (extent.size < demand->rounded || !is_vacant(model, extent)) {
         extent.size = snap_model_page_space(model, UINT64_MAX, demand->set);
         extent.address = descend(model, extent.size);
@@ -85,7 +95,7 @@ static uint32_t find_page_space(snap_model *model, const snap_demand *demand) {
 // Maps the first pages of an unmapped piece, and returns the cached piece that they join; or 0.
 static uint32_t map_pages(snap_model *model, uint32_t piece, uint64_t wanted) {
     snap_piece pages = model->pieces.at[piece];
-    uint64_t page = snap_page_size(&model->settings, pages.set & SNAP_SET_SMALL ? SNAP_SMALL : 0);
+    uint64_t page = snap_model_page(model, pages.set);
     uint64_t size = SNAP_MIN((wanted + page - 1) / page * page, pages.size);
     if (!has_room(model, size))
         return 0;

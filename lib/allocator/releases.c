@@ -15,6 +15,8 @@ static void close_run(snap_releases *releases, snap_workload *workload, bool pre
     bool emptied = false;
     for (size_t i = releases->first; i < workload->incidents.count; i++) {
         snap_incident *incident = &workload->incidents.at[i];
+        if (incident->cause == SNAP_NO_RELEASE)
+            continue;
         if (workload->families.at[incident->family].is_private) {
             incident->cause = SNAP_POOL_DELETED;
         } else {

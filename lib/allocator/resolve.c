@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "allocator/salvage.h"
+#include "allocator/skipped.h"
 #include "allocator/walk.h"
 
 #define RECORD_AGAIN "start torch.cuda.memory._record_memory_history() before the first allocation"
@@ -122,17 +123,15 @@ static bool resolve_carefully(resolver *r, snap_evidence *evidence) {
     return snap_build_inconsistent(r->survey, r->built, r->error) && judge_inconsistent(r, &observed);
 }
 
-// Segments have stacks only if they were opened while recording. Where no event opens any, and no block is
-// older than the trace, it is those events that are missing, rather than the trace's beginning.
-static bool lacks_segment_events(const snap_survey *survey) {
-    const snap_state *opening = &survey->opening;
-    if (survey->actions[SNAP_SEGMENT_ALLOC] || survey->actions[SNAP_SEGMENT_MAP] || opening->blocks.count ||
-        !survey->actions[SNAP_ALLOC])
+static bool judge_trusted(resolver *r) {
+    bool lacks;
+    if (!snap_lacks_segment_events(r->survey, r->built, &lacks, r->error))
         return false;
-    size_t with_stack = 0;
-    for (size_t i = 0; i < opening->segments.count; i++)
-        with_stack += snap_stack(&survey->trace->dictionary, opening->segments.at[i].stack).count > 0;
-    return with_stack > 0;
+    return lacks ? judge(r, SNAP_INCONSISTENT, 0,
+                         "the blocks lie as if their segments were opened for them, but no event opens any; "
+                         "record "
+                         "again without skip_actions")
+                 : judge_by_tails(r);
 }
 
 static bool resolve_state_only(resolver *r) {
@@ -156,13 +155,8 @@ bool snap_resolve_device(snap_survey *survey, bool infer_pad, snap_device *built
     }
     if (outcome == SNAP_DISAGREES && infer_pad)
         outcome = trust_other_pad(&r);
-    if (outcome == SNAP_AGREES && lacks_segment_events(survey))
-        return judge(
-            &r, SNAP_INCONSISTENT, 0,
-            "the segments were opened while recording, but no event opens them; record again without "
-            "skip_actions");
     if (outcome != SNAP_DISAGREES)
-        return outcome == SNAP_AGREES && judge_by_tails(&r);
+        return outcome == SNAP_AGREES && judge_trusted(&r);
 
     snap_evidence evidence = {0};
     bool ok = resolve_carefully(&r, &evidence);

@@ -91,7 +91,10 @@ static uint32_t step_rarely(snap_run *run, snap_op op) {
     case SNAP_OP_PHANTOM: return restore(run, op, &incidents[op.index]);
     case SNAP_OP_FAILED: return retry(run, &incidents[op.index]);
     case SNAP_OP_RELEASE: release(run, &incidents[op.index]); return 0;
-    case SNAP_OP_RESERVE: run->retries = run->released; return 0;
+    case SNAP_OP_RESERVE:
+        run->retries = run->released;
+        run->model.recorded_address = incidents[op.index].address;
+        return 0;
     default: return 0;
     }
 }

@@ -54,7 +54,8 @@ typedef struct snap_walk {
     snap_builder builder;
     bool verbatim, may_restore;
     uint64_t active, reserved, live_blocks, time;
-    uint64_t less, more; // the sums over live blocks of how far off their sizes may be
+    uint64_t after_release; // the number of the event that follows the latest release
+    uint64_t less, more;    // the sums over live blocks of how far off their sizes may be
     uint32_t next_id, fresh, doubtful;
     bool corrected;
     bool mixes_modes, mode_matters;      // expandable segments were on and off; some size depends on which

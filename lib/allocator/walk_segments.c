@@ -86,6 +86,7 @@ static bool unreserve(snap_walk *walk, snap_event *event) {
     event->flags |= block->flags & SNAP_SMALL;
     walk->reserved -= event->size;
     walk->fresh = 0;
+    walk->after_release = walk->number + 1;
     return snap_space_remove(&walk->space, node, event->address, event->size, walk->error);
 }
 
@@ -116,8 +117,10 @@ static uint64_t least_room(const snap_walk *walk, const snap_node *last) {
 bool snap_walk_check_opening(snap_walk *walk, uint32_t node, uint64_t request) {
     const snap_node *nodes = walk->space.nodes.at;
     uint64_t rounded = snap_round_request(&walk->settings, request);
-    size_t found = 0,
-           count = walk->survey->lacks_completions ? 0 : SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES);
+    // A retry completes pending frees, and opens its segment without looking at the cache again.
+    if (walk->survey->lacks_completions || walk->number == walk->after_release + 1)
+        return true;
+    size_t found = 0, count = SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES);
     for (size_t age = 1; age <= count && found < BYPASSES_PER_OPENING; age++) {
         const snap_node *fence = &nodes[walk->recent[(walk->ranges - age) % SNAP_RECENT_RANGES]];
         const snap_node *last = &nodes[fence->previous];

@@ -152,9 +152,11 @@ static bool read_segment(reader *r) {
     uint32_t family;
     if (!note_memory(r, segment, &family))
         return false;
+    snap_incident incident = {.address = event->address, .family = family};
     if (snap_action_unreserves(event->action))
-        return add_incident(r, SNAP_OP_RELEASE, (snap_incident){.address = event->address, .family = family});
-    return add_op(r, SNAP_OP_RESERVE, 0) &&
+        return add_incident(r, SNAP_OP_RELEASE, incident);
+    incident.cause = SNAP_NO_RELEASE;
+    return add_incident(r, SNAP_OP_RESERVE, incident) &&
            (pages ||
             snap_push(&r->workload->segments, ((snap_extent){event->address, event->size}), r->error));
 }

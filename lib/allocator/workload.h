@@ -22,7 +22,7 @@ typedef enum snap_op_kind {
 typedef struct snap_op {
     uint32_t slot; // the cursor's
     unsigned kind : 4;
-    unsigned index : 28; // of the request; for a restore, phantom, failure or release, of the incident
+    unsigned index : 28; // of the request; from SNAP_OP_RESTORE to SNAP_OP_RESERVE, of the incident
 } snap_op;
 
 // A pool on one stream, with its small and its large blocks.
@@ -42,6 +42,7 @@ typedef enum snap_release_cause {
     SNAP_SAME_RELEASE, // a later event of the same call
     SNAP_PRESSURE,     // a retry, or garbage collection
     SNAP_POOL_DELETED,
+    SNAP_NO_RELEASE,
 } snap_release_cause;
 
 typedef struct snap_incident {

@@ -1,0 +1,188 @@
+"""From events to counters: windows, hidden sizes, changed rules and contradictions."""
+import pickle
+import random
+
+import pytest
+from allocator import (MIB, assert_close, check_readings, counters, event, frees, late, quality, random_requests,
+                       segment)
+from harness import DATA, dump, load, recording, refused, rows, run
+
+BASE = 1 << 40
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("churn-streams", "exact"), ("allocator/capped", "exact"), ("allocator/capped-expandable", "exact"),
+    ("allocator/pool-deleted", "exact"), ("allocator/unsplit-pool-deleted", "estimated"),
+    ("allocator/rounding-ends", "estimated"), ("allocator/split-limit-ends", "estimated"),
+    ("allocator/expandable-starts", "estimated")])
+def test_readings_hold_from_any_starting_point(name, expected):
+    path, readings = recording(name), DATA / f"{name}.counters.tsv"
+    assert quality(path)[0] == expected
+    check_readings(path, readings)
+    snapshot = load(path)
+    for dropped in random.Random(1).sample(range(len(snapshot["device_traces"][0]) - 20), 4):
+        check_readings(late(snapshot, dropped), readings, dropped)
+
+
+@pytest.mark.parametrize("name", ["allocator/rounding-ends", "allocator/expandable-starts", "tricky-no-split"])
+def test_addresses_keep_the_margin_small(name):
+    (peak,) = rows("snap-peak", "-m", "allocated", recording(name))
+    assert peak["quality"] == "estimated" and peak["margin"] < peak["bytes"] / 40
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("options", [
+    [], ["--capacity", "400M"], ["--conf", "expandable_segments:True"], ["--conf", "max_split_size_mb:40"],
+    ["--conf", "expandable_segments:True", "--capacity", "400M"], ["--conf", "large_segment_size_mb:32"],
+    ["--conf", "roundup_power2_divisions:[1:2,16:8,>:4]"]], ids=" ".join)
+def test_the_models_counters_come_back(seed, options):
+    run("snap-whatif", *options, "-o", "model.snap", dump(random_requests(seed)))
+    true, _ = counters("model.snap")
+    snapshot = pickle.loads(run("snap-export", "-f", "pickle", "model.snap").stdout)
+    snapshot.pop("snaptools", None)
+    for dropped in [0, *random.Random(seed).sample(range(len(true) - 3), 2)]:
+        path = late(snapshot, dropped)
+        assert quality(path)[0] in (["exact", "estimated"] if dropped else ["exact"])
+        found, margins = counters(path)
+        for (_, number), got in found.items():
+            assert_close(got, true[0, number + dropped], margins[0], (dropped, number))
+
+
+def old_block(*middle):
+    """A 5 MiB request from before the trace, in a 20 MiB segment."""
+    return dump({"segments": [segment(BASE, 20 * MIB)], "device_traces": [[*middle, *frees(BASE, 5 * MIB)]]})
+
+
+def test_an_old_block_may_hide_a_tail():
+    assert quality(old_block()) == ("estimated", MIB)
+
+
+@pytest.mark.parametrize("tail", [0, 512, MIB])
+def test_a_neighbour_or_a_reading_shows_the_tail(tail):
+    neighbour = BASE + 5 * MIB + tail
+    for evidence in ([event("alloc", neighbour, 3 * MIB), *frees(neighbour, 3 * MIB)],
+                     [event("snapshot", 0, 5 * MIB + tail)]):
+        (peak,) = rows("snap-peak", "-m", "allocated", old_block(*evidence))
+        assert (peak["quality"], peak["opening"]) == ("exact", 5 * MIB + tail)
+
+
+def test_a_reading_that_disagrees_widens_the_margin():
+    snapshot = load(recording("mlp-libtorch"))
+    snapshot["device_traces"][0][-1]["size"] += 4096
+    assert quality(dump(snapshot)) == ("estimated", 4096)
+
+
+def without(name, *actions):
+    snapshot = load(recording(name))
+    snapshot["device_traces"][0] = [one for one in snapshot["device_traces"][0] if one["action"] not in actions]
+    return dump(snapshot)
+
+
+@pytest.mark.parametrize("action", ["free_requested", "free_completed"])
+@pytest.mark.parametrize("name", ["lm", "lm-late-start"])
+def test_one_free_action_stands_for_both(name, action):
+    columns = "-c", "metric,bytes,quality,opening"
+    assert rows("snap-peak", *columns, without(name, action)) == rows("snap-peak", *columns, recording(name))
+
+
+@pytest.mark.parametrize("action", ["free_requested", "free_completed"])
+def test_waiting_blocks_make_that_an_estimate(action):
+    true = rows("snap-peak", recording("churn-streams"))
+    for got, peak in zip(rows("snap-peak", without("churn-streams", action)), true):
+        assert got["quality"] == "estimated" and abs(got["bytes"] - peak["bytes"]) <= got["margin"]
+
+
+@pytest.mark.parametrize("name, actions", [
+    ("mlp", ["alloc"]), ("mlp", ["free_requested", "free_completed"]), ("mlp", ["segment_alloc"]),
+    ("lm", ["segment_alloc"]),
+    ("churn-streams", ["segment_alloc"]), ("churn-streams", ["segment_free"])])
+def test_other_missing_actions_are_inconsistent(name, actions):
+    path = without(name, *actions)
+    assert quality(path)[0] == "inconsistent"
+    assert "skip_actions" in refused("snap-peak", "--fail-above", "1T", path)
+
+
+def test_a_warm_cache_is_not():
+    trace = [event("alloc", BASE, 3 * MIB), event("alloc", BASE + 20 * MIB, 20 * MIB), *frees(BASE, 3 * MIB),
+             *frees(BASE + 20 * MIB, 20 * MIB)]
+    segments = [segment(BASE, 20 * MIB), segment(BASE + 20 * MIB, 20 * MIB)]
+    assert quality(dump({"segments": segments, "device_traces": [trace]})) == ("exact", 0)
+
+
+def test_rotated_events_are_put_in_order():
+    path = recording("allocator/rotated")
+    times = [one["time_us"] for one in load(path)["device_traces"][0]]
+    assert times != sorted(times)
+    seconds = [row["seconds"] for row in rows("snap-events", path)]
+    assert len(seconds) == len(times) and seconds == sorted(seconds)
+    assert quality(path)[0] in ("exact", "estimated")
+
+
+@pytest.mark.parametrize("cut", [1, 57, 4100])
+def test_a_rotation_changes_nothing(cut):
+    snapshot = load(recording("lm"))
+    trace = snapshot["device_traces"][0]
+    for number, one in enumerate(trace):
+        one["time_us"] = number // 2
+    true = run("snap-events", dump(snapshot)).stdout
+    snapshot["device_traces"][0] = trace[cut + 2:] + trace[:cut + 2]
+    assert run("snap-events", dump(snapshot)).stdout == true
+
+
+def test_a_clock_that_jitters_leaves_the_order():
+    snapshot = load(recording("mlp"))
+    for number, one in enumerate(snapshot["device_traces"][0]):
+        one["time_us"] = 1000 + number - 3 * (number % 2)
+    assert counters(dump(snapshot)) == counters(recording("mlp"))
+
+
+def test_padding_is_inferred_from_addresses():
+    trace = [event("segment_alloc", BASE, 2 * MIB), event("alloc", BASE, 1024), event("alloc", BASE + 1536, 512),
+             *frees(BASE, 1024), *frees(BASE + 1536, 512)]
+    path = dump({"segments": [segment(BASE, 2 * MIB)], "device_traces": [trace]})
+    (peak,) = rows("snap-peak", "-m", "allocated", path)
+    assert (peak["bytes"], peak["quality"]) == (1536 + 1024, "exact")
+    assert quality(path, "--pad", "0")[0] == "estimated"
+
+
+def test_host_sizes_are_block_sizes():
+    trace = [event("segment_alloc", BASE, 64), event("alloc", BASE, 64), *frees(BASE, 64),
+             event("segment_alloc", BASE + 64, 4096), event("alloc", BASE + 64, 4096)]
+    dumped = [segment(BASE, 64), segment(BASE + 64, 4096, [(0, 4096, 4096)])]
+    peaks = rows("snap-peak", dump({"segments": [], "host_segments": dumped, "host_traces": trace}))
+    assert [(row["device"], row["bytes"], row["quality"]) for row in peaks] == [
+        ("host", size, "exact") for size in (4096, 4096, 4096, 4160)]
+
+
+def test_a_segment_takes_the_pool_of_its_own_dump_or_event():
+    trace = [event("segment_alloc", BASE, 20 * MIB), event("segment_free", BASE, 20 * MIB),
+             event("segment_alloc", BASE, 20 * MIB, pool_id=(0, 5)), event("segment_free", BASE, 20 * MIB),
+             event("segment_alloc", BASE, 20 * MIB)]
+    path = dump({"segments": [segment(BASE, 20 * MIB, segment_pool_id=(1, 0))], "device_traces": [trace]})
+    assert [row["pool"] for row in rows("snap-events", path)] == [
+        "large", "large", "private:0,5", "private:0,5", "private:1,0"]
+
+
+def test_a_restored_block_is_not_rounded():
+    size, restore = 5 * MIB + 512, "apply_checkpoint_execution_state_in_allocator"
+    trace = [event("alloc", BASE, size, function=restore), *frees(BASE, size)]
+    path = dump({"segments": [segment(BASE, 20 * MIB, segment_pool_id=(0, 1))], "device_traces": [trace],
+                 "allocator_settings": {"roundup_power2_divisions": {"4": 2}}})
+    (peak,) = rows("snap-peak", "-m", "allocated", path)
+    assert (peak["bytes"], peak["quality"]) == (size, "exact")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damaged_traces_give_an_answer_or_a_refusal(seed):
+    chance = random.Random(seed)
+    snapshot = load(recording(chance.choice(["allocator/capped", "allocator/capped-expandable", "cuda-graphs"])))
+    trace = snapshot["device_traces"][0]
+    del trace[:chance.choice([0, 100])]
+    for _ in range(chance.randint(1, 3)):
+        target = chance.choice(chance.choice([trace, snapshot["segments"]]))
+        key = chance.choice([key for key in ("addr", "size", "address", "total_size", "stream") if key in target])
+        target[key] = chance.choice([0, 1, target[key] + 512, target[key] // 2, 1 << 62, (1 << 64) - 1])
+    path = dump(snapshot)
+    assert len(rows("snap-events", path)) == len(trace)
+    for tool in ["snap-oom"], ["snap-segments", "--map"], ["snap-whatif"], ["snap-whatif", "--search"]:
+        run(*tool, path, status=(0, 2))
