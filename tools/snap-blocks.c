@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <snap/block_list.h>
 #include <snap/cli_groups.h>
-#include <snap/story.h>
+#include <snap/story_text.h>
 
 enum { AT, METRIC, SORT, REVERSE, TOP, BLOCK, ADDRESS, FRAMES };
 static const snap_option options[] = {

@@ -27,8 +27,4 @@ typedef struct snap_story_query {
 bool snap_find_stories(const snap_trace *trace, const snap_device *device, const snap_story_query *query,
                        snap_stories *stories, snap_error *error);
 
-// Tells one to people. Stacks are cleaned, or have `all_frames`.
-bool snap_tell_story(snap_sink *sink, snap_attribution *attribution, unsigned device, const snap_story *story,
-                     bool all_frames, bool colour, snap_error *error);
-
 #endif

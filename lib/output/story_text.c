@@ -1,6 +1,6 @@
 // A block's story, for people.
 #include <inttypes.h>
-#include <snap/story.h>
+#include <snap/story_text.h>
 #include <snap/terminal.h>
 #include <snap/units.h>
 
