@@ -30,6 +30,7 @@ typedef struct snap_axis {
     const char *label;
     snap_unit unit;
     double from, to;
+    double shift;                 // columns and cells start this far from their `x`
     SNAP_VECTOR(snap_tick) ticks; // if there are any, a sample's `x` is a place in this list
 } snap_axis;
 
@@ -63,7 +64,7 @@ typedef struct snap_panel {
     unsigned device;
     snap_axis x;
     snap_unit unit;                    // of the values
-    double pitch, shift;               // columns and cells are `pitch` wide, and start `shift` from their `x`
+    double pitch;                      // the width of columns and cells
     bool small;                        // it may share a row with its device's other small panels
     SNAP_VECTOR(snap_series *) series; // in the order in which they are drawn
 } snap_panel;
@@ -78,6 +79,7 @@ typedef struct snap_figure {
 
     // The rest is private.
     snap_interner texts;
+    SNAP_VECTOR(snap_interner) adopted_texts;
     snap_panel spare_panel;
     snap_series spare_series;
 } snap_figure;
@@ -92,6 +94,8 @@ snap_panel *snap_figure_panel(snap_figure *figure, snap_panel model);
 snap_series *snap_figure_series(snap_figure *figure, snap_panel *panel, snap_series model);
 void snap_figure_sample(snap_figure *figure, snap_series *series, snap_sample sample);
 void snap_figure_tick(snap_figure *figure, snap_panel *panel, snap_tick tick);
+// Takes over the panels of `other`, or its failure, and ends it.
+void snap_figure_adopt(snap_figure *figure, snap_figure *other);
 void snap_figure_free(snap_figure *figure);
 
 // A row for each sample.

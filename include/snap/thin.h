@@ -17,9 +17,10 @@ typedef SNAP_VECTOR(snap_sample) snap_samples;
 typedef struct snap_thinner {
     snap_samples samples; // in order of events; the caller's to free
 
+    snap_sample low, high, last; // of the current column
+
     // The rest is private.
     double from, column_width, column_end;
-    snap_sample low, high, last;
 } snap_thinner;
 
 // Starts with `first`, for `columns` columns from there to `to`. Nothing can fail afterwards.

@@ -21,15 +21,19 @@ void snap_figure_note(snap_figure *figure, const char *note) {
     figure->failed = figure->failed || !snap_push(&figure->notes, note, figure->error);
 }
 
-snap_panel *snap_figure_panel(snap_figure *figure, snap_panel model) {
+static bool add_panel(snap_figure *figure, snap_panel *panel) {
     if (!figure->failed && figure->panels.count == SNAP_MAX_PANELS)
         figure->failed = !snap_fail(
             figure->error, "a figure holds at most %d panels; give fewer files, or pick a device with -d",
             SNAP_MAX_PANELS);
+    figure->failed = figure->failed || !panel || !snap_push(&figure->panels, panel, figure->error);
+    return !figure->failed;
+}
+
+snap_panel *snap_figure_panel(snap_figure *figure, snap_panel model) {
     snap_panel *panel = figure->failed ? NULL : snap_calloc(1, sizeof *panel, figure->error);
-    if (!panel || !snap_push(&figure->panels, panel, figure->error)) {
+    if (!add_panel(figure, panel) || !panel) {
         free(panel);
-        figure->failed = true;
         panel = &figure->spare_panel;
     }
     *panel = model;
@@ -57,17 +61,36 @@ void snap_figure_tick(snap_figure *figure, snap_panel *panel, snap_tick tick) {
     figure->failed = figure->failed || !snap_push(&panel->x.ticks, tick, figure->error);
 }
 
-void snap_figure_free(snap_figure *figure) {
-    for (size_t i = 0; i < figure->panels.count; i++) {
-        snap_panel *panel = figure->panels.at[i];
-        for (size_t k = 0; k < panel->series.count; k++) {
-            free(panel->series.at[k]->samples.at);
-            free(panel->series.at[k]);
-        }
-        free((void *)panel->series.at);
-        free(panel->x.ticks.at);
-        free(panel);
+static void free_panel(snap_panel *panel) {
+    for (size_t i = 0; i < panel->series.count; i++) {
+        free(panel->series.at[i]->samples.at);
+        free(panel->series.at[i]);
     }
+    free((void *)panel->series.at);
+    free(panel->x.ticks.at);
+    free(panel);
+}
+
+void snap_figure_adopt(snap_figure *figure, snap_figure *other) {
+    if (other->failed && !figure->failed)
+        *figure->error = *other->error;
+    figure->failed =
+        figure->failed || other->failed || !snap_push(&figure->adopted_texts, other->texts, figure->error);
+    if (!figure->failed)
+        other->texts = (snap_interner){0};
+    for (size_t i = 0; i < other->panels.count; i++)
+        if (!add_panel(figure, other->panels.at[i]))
+            free_panel(other->panels.at[i]);
+    other->panels.count = 0;
+    snap_figure_free(other);
+}
+
+void snap_figure_free(snap_figure *figure) {
+    for (size_t i = 0; i < figure->panels.count; i++)
+        free_panel(figure->panels.at[i]);
+    for (size_t i = 0; i < figure->adopted_texts.count; i++)
+        snap_interner_free(&figure->adopted_texts.at[i]);
+    free(figure->adopted_texts.at);
     free((void *)figure->panels.at);
     free((void *)figure->notes.at);
     snap_interner_free(&figure->texts);

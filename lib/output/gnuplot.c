@@ -93,7 +93,7 @@ static snap_placement place_panel(const snap_placement *measured, size_t count, 
 }
 
 static bool may_share(const snap_panel *a, const snap_panel *b) {
-    return a->small && b->small && a->device == b->device && a->source == b->source;
+    return a->small && b->small && a->device == b->device && !strcmp(a->source, b->source);
 }
 
 static size_t arrange(const snap_figure *figure, const snap_canvas *canvas, size_t width, shelf *shelves) {

@@ -25,7 +25,7 @@ double snap_cell_heat(const snap_placement *place, const snap_series *row, size_
     double hottest = panel->x.ticks.count ? 0 : place->most; // each named column has its own unit
     for (size_t i = 0; panel->x.ticks.count && i < panel->series.count; i++)
         hottest = fmax(hottest, (double)panel->series.at[i]->samples.at[cell].value);
-    return (double)row->samples.at[cell].value / fmax(hottest, 1);
+    return fmin((double)row->samples.at[cell].value / fmax(hottest, 1), 1);
 }
 
 void snap_gnuplot_measure(snap_placement *place) {
@@ -40,6 +40,7 @@ void snap_gnuplot_measure(snap_placement *place) {
         for (size_t k = 0; k < series->samples.count; k++)
             place->most = fmax(place->most, (double)snap_height_at(panel, i, k));
     }
+    place->most = fmin(place->most, 0x1p62); // an inconsistent file's counters can be any
     place->ceiling = fmax(place->most, 1) * HEADROOM;
     size_t tic = strlen(snap_readable_value(panel->unit, (uint64_t)place->most).text);
     widest = place->medium == SNAP_MEDIUM_DUMB ? widest : snap_digits_for(widest);

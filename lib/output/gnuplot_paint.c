@@ -37,7 +37,7 @@ static void put_box(snap_sink *script, double left, double right, double low, do
 static void put_cell(const snap_placement *place, size_t row, size_t column) {
     const snap_panel *panel = place->panel;
     const snap_series *series = panel->series.at[row];
-    double x = series->samples.at[column].x + panel->shift;
+    double x = series->samples.at[column].x + panel->x.shift;
     // Narrow cells overlap the next, or seams would show between them.
     double width = series->samples.count > FEW_CELLS ? panel->pitch * 1.5 : panel->pitch * 0.97;
     put_box(place->script, x, x + width, (double)row - 0.46, (double)row + 0.46);
@@ -68,8 +68,8 @@ static void put_data(const snap_placement *place, size_t index, size_t lane) {
                     snap_lane_place(place, (double)lane + 0.25), snap_lane_place(place, (double)lane - 0.25));
             break;
         case SNAP_SHAPE_COLUMN:
-            put_box(script, sample.x + panel->shift + gap, sample.x + panel->shift + panel->pitch - gap, 0,
-                    fmax((double)sample.value, sample.value ? sliver : 0));
+            put_box(script, sample.x + panel->x.shift + gap, sample.x + panel->x.shift + panel->pitch - gap,
+                    0, fmax((double)sample.value, sample.value ? sliver : 0));
             break;
         case SNAP_SHAPE_BAR:
             put_box(script, 0, (double)sample.value, (double)index - 0.36, (double)index + 0.36);

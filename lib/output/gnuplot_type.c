@@ -72,7 +72,7 @@ static void put_counter(const snap_placement *place, size_t index) {
 
 // Whether a sample covers a column: a lane's reaches to the next sample, the others' by the panel's pitch.
 static bool covers(const snap_placement *place, const snap_series *series, size_t i, size_t column) {
-    double from = series->samples.at[i].x + place->panel->shift;
+    double from = series->samples.at[i].x + place->panel->x.shift;
     double to = series->shape == SNAP_SHAPE_LANE ? series->samples.at[i + 1].x : from + place->panel->pitch;
     double start = column_place(place, (double)column - 0.5), end = column_place(place, (double)column + 0.5);
     return (from >= start && from < end) || (from < start && to >= end);

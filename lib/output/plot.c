@@ -50,8 +50,7 @@ static bool rest_matters(const snap_plotter *plotter, const snap_steps *steps) {
 bool snap_plot_steps(const snap_plotter *plotter, snap_spans *spans, size_t *first) {
     snap_error *error = plotter->figure->error;
 
-    const snap_steps *steps =
-        snap_steps_of(&plotter->view->input->attribution, plotter->device->number, error);
+    const snap_steps *steps = snap_steps_of(plotter->attribution, plotter->device->number, error);
     bool done = steps != NULL;
     size_t count = done && steps->spans.count ? steps->spans.count + rest_matters(plotter, steps) : 0;
     for (size_t i = 0; done && i < count; i++) {
@@ -62,14 +61,6 @@ bool snap_plot_steps(const snap_plotter *plotter, snap_spans *spans, size_t *fir
         done = span.after >= span.until || snap_push(spans, span, error);
     }
     return snap_plot_check(plotter, done);
-}
-
-static void plot_dashboard(const snap_plotter *plotter) {
-
-    snap_plot_timeline(plotter);
-    snap_plot_bars(plotter);
-    snap_plot_sizes(plotter);
-    snap_plot_step_peaks(plotter);
 }
 
 static bool has_history(const snap_device *device) {
@@ -93,12 +84,12 @@ static void note_quality(const snap_plotter *plotter) {
 static bool plot_view(snap_figure *figure, snap_plot_kind kind, snap_view *view,
                       const snap_plot_options *options) {
     static void (*const plots[])(const snap_plotter *) = {
-        snap_plot_timeline, snap_plot_stacked,       snap_plot_bars, snap_plot_heatmap,
-        snap_plot_sizes,    snap_plot_fragmentation, plot_dashboard};
+        snap_plot_timeline, snap_plot_stacked,       snap_plot_bars,     snap_plot_heatmap,
+        snap_plot_sizes,    snap_plot_fragmentation, snap_plot_dashboard};
     snap_input *input = view->input;
     snap_plotter plotter = {.figure = figure,
                             .options = options,
-                            .view = view,
+                            .attribution = &input->attribution,
                             .trace = &input->trace,
                             .device = view->device,
                             .by_time = options->across == SNAP_ACROSS_TIME};

@@ -56,8 +56,7 @@ void snap_plot_marks(const snap_plotter *plotter, snap_panel *panel, const snap_
     if (!plotter->trace->marks.count)
         return;
 
-    const snap_spans *marks =
-        snap_marks_of(&plotter->view->input->attribution, plotter->device->number, figure->error);
+    const snap_spans *marks = snap_marks_of(plotter->attribution, plotter->device->number, figure->error);
     snap_id *lane_of = marks ? snap_calloc(marks->count, sizeof *lane_of, figure->error) : NULL;
     snap_interner names = {0};
     SNAP_VECTOR(lane) lanes = {0};

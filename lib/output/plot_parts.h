@@ -31,7 +31,7 @@ uint32_t snap_hue(size_t index);
 typedef struct snap_plotter {
     snap_figure *figure;
     const snap_plot_options *options;
-    snap_view *view;
+    snap_attribution *attribution;
     const snap_trace *trace;
     const snap_device *device; // the view's, cut to the range
     bool has_history, by_time;
@@ -50,8 +50,8 @@ snap_panel *snap_plot_panel(const snap_plotter *plotter, const char *kind, const
 
 // The axis from the opening state to just past the last event.
 snap_axis snap_plot_axis(const snap_plotter *plotter);
-// Gives a panel an axis of steps, each centred on its number.
-void snap_plot_step_axis(snap_panel *panel, size_t first, size_t count);
+// An axis of steps, each centred on its number.
+snap_axis snap_plot_step_axis(size_t first, size_t count);
 
 static inline double snap_plot_place(const snap_plotter *plotter, int64_t event, uint64_t time) {
     if (!plotter->by_time)
@@ -59,12 +59,8 @@ static inline double snap_plot_place(const snap_plotter *plotter, int64_t event,
     return (double)snap_since_origin(plotter->trace, SNAP_MAX(time, plotter->device->first.time)) / 1e6;
 }
 
-// Thins one counter or two in one pass. The caller frees the curves, even on failure.
-bool snap_plot_thin(const snap_plotter *plotter, const snap_metric *metrics, snap_samples *curves,
-                    size_t count);
-// The events at which to read a counter's parts: those that thinning keeps of it, and of `allocated` within
-// `reserved`. The caller frees them, even on failure.
-bool snap_plot_moments(const snap_plotter *plotter, snap_metric metric, snap_samples *moments);
+// Opens a thinner along that axis, on the counter's opening value.
+bool snap_plot_start_thinning(const snap_plotter *plotter, snap_metric metric, snap_thinner *thinner);
 // Marks the device's OOMs.
 void snap_plot_ooms(const snap_plotter *plotter, snap_panel *panel);
 // Adds a lane for each of the annotations that cover most events. `curve` says where events lie.
@@ -82,5 +78,6 @@ void snap_plot_bars(const snap_plotter *plotter);
 void snap_plot_heatmap(const snap_plotter *plotter);
 void snap_plot_sizes(const snap_plotter *plotter);
 void snap_plot_fragmentation(const snap_plotter *plotter);
+void snap_plot_dashboard(const snap_plotter *plotter);
 
 #endif

@@ -1,28 +1,32 @@
 // A counter over events or time, in a layer for each of the largest groups.
-#include "output/plot_leaders.h"
+#include "output/plot_ledger.h"
 
 enum { USUAL_LAYERS = 9, FEW_LAYERS = 6, UNCOLOURED = 0xffffff };
 
-// The layers are read at the events that thinning kept of the counter, so their top is the counter itself.
-static void fill_layers(const snap_plotter *plotter, snap_leaders *leaders, const snap_samples *curve,
-                        snap_series **layers) {
-    snap_holdings holdings;
-    bool done = snap_holdings_open(&holdings, plotter, leaders);
-    for (size_t i = 0; done && i < curve->count; i++) {
-        snap_sample sample = curve->at[i];
+static void walk(snap_ledger *ledger, const void *context) {
+    const snap_plotter *plotter = context;
+    snap_sampler sampler;
+    bool done = snap_sampler_open(&sampler, plotter, plotter->options->metric, &ledger->entries);
+    while (done && snap_cursor_next(&ledger->cursor)) {
+        snap_sampler_next(&sampler, &ledger->cursor, snap_ledger_parts(ledger, ledger->held.at));
+        done = snap_ledger_post(ledger);
+    }
+    snap_sampler_close(&sampler, snap_ledger_parts(ledger, ledger->held.at));
+}
 
-        holdings.cursor.stop = sample.event;
-        while (snap_holdings_next(&holdings))
-            continue;
-        uint64_t unused = holdings.cursor.counters[plotter->options->metric];
-        for (size_t row = 0; row <= leaders->places.count + 1; row++) {
-            sample.value = row <= leaders->places.count ? holdings.held[row] : unused;
+// The leaders come first, then the others, and last what no block uses.
+static void fill_layers(const snap_ledger *ledger, const snap_panel *panel) {
+    size_t used = ledger->leaders.count + (ledger->others > 0);
+    for (size_t i = 0; i < ledger->entries.list.count; i++) {
+        const snap_entry *entry = &ledger->entries.list.at[i];
+        snap_sample sample = entry->whole;
+        uint64_t unused = sample.value;
+        for (size_t row = 0; row < panel->series.count; row++) {
+            sample.value = row < used ? snap_ledger_read(ledger, entry, row) : unused;
             unused -= SNAP_MIN(unused, sample.value);
-            if (layers[row])
-                snap_figure_sample(plotter->figure, layers[row], sample);
+            snap_figure_sample(ledger->plotter->figure, panel->series.at[row], sample);
         }
     }
-    snap_holdings_close(&holdings);
 }
 
 // How much a layer moves up and down, for its size.
@@ -82,52 +86,36 @@ static void colour_layers(const snap_plotter *plotter, const snap_panel *panel) 
     }
 }
 
-static void add_layers(const snap_plotter *plotter, snap_leaders *leaders, const snap_samples *curve,
-                       snap_series **layers) {
+static void add_layers(const snap_plotter *plotter, const snap_ledger *ledger) {
     snap_figure *figure = plotter->figure;
     snap_metric metric = plotter->options->metric;
-    size_t count = leaders->places.count;
-    snap_panel *panel = snap_plot_panel(
-        plotter, "stacked",
+    const char *title =
         snap_figure_text(figure, "%s %s, peak %s", snap_metric_names[metric], snap_grouping_title(plotter),
-                         snap_readable_size(plotter->device->peaks[metric].bytes).text));
+                         snap_readable_size(plotter->device->peaks[metric].bytes).text);
+    snap_panel *panel = snap_plot_panel(plotter, "stacked", title);
     panel->x = snap_plot_axis(plotter);
-    for (size_t row = 0; row < count; row++)
-        layers[row] = snap_leader_series(plotter, panel, leaders, row, SNAP_SHAPE_LAYER);
+    for (size_t row = 0; row < ledger->leaders.count; row++)
+        snap_leader_series(ledger, panel, row, SNAP_SHAPE_LAYER);
     colour_layers(plotter, panel);
-    if (leaders->others)
-        layers[count] = snap_figure_series(
-            figure, panel,
-            (snap_series){
-                .shape = SNAP_SHAPE_LAYER,
-                .name = "(other)",
-                .colour = SNAP_HUE_GREY,
-                .label = snap_figure_text(figure, "(%s more)", snap_readable_count(leaders->others).text)});
+    snap_series others = {.shape = SNAP_SHAPE_LAYER, .name = "(other)", .colour = SNAP_HUE_GREY};
+    snap_series unused = {
+        .shape = SNAP_SHAPE_LAYER, .name = "(unused)", .label = "(unused)", .colour = SNAP_HUE_PALE};
+    others.label = snap_figure_text(figure, "(%s more)", snap_readable_count(ledger->others).text);
+    if (ledger->others)
+        snap_figure_series(figure, panel, others);
     if (metric == SNAP_RESERVED)
-        layers[count + 1] = snap_figure_series(
-            figure, panel,
-            (snap_series){
-                .shape = SNAP_SHAPE_LAYER, .name = "(unused)", .label = "(unused)", .colour = SNAP_HUE_PALE});
-    fill_layers(plotter, leaders, curve, layers);
+        snap_figure_series(figure, panel, unused);
+    fill_layers(ledger, panel);
     // Calm layers go to the bottom, where they don't take on the shape of the others.
     if (!figure->failed)
-        qsort((void *)panel->series.at, count, sizeof(snap_series *), by_calm);
+        qsort((void *)panel->series.at, ledger->leaders.count, sizeof(snap_series *), by_calm);
     snap_plot_ooms(plotter, panel);
 }
 
 void snap_plot_stacked(const snap_plotter *plotter) {
-    snap_leaders leaders = {0};
-    snap_samples curve = {0};
-    if (plotter->has_history &&
-        snap_find_leaders(plotter, SNAP_MEASURE_PEAK, plotter->options->in_text ? FEW_LAYERS : USUAL_LAYERS,
-                          &leaders) &&
-        snap_plot_moments(plotter, plotter->options->metric, &curve)) {
-        snap_series **layers = (snap_series **)snap_calloc(leaders.places.count + 2, sizeof(snap_series *),
-                                                           plotter->figure->error);
-        if (snap_plot_check(plotter, layers) && layers)
-            add_layers(plotter, &leaders, &curve, layers);
-        free((void *)layers);
-    }
-    free(curve.at);
-    snap_leaders_free(&leaders);
+    size_t usual = plotter->options->in_text ? FEW_LAYERS : USUAL_LAYERS;
+    snap_ledger ledger = {0};
+    if (plotter->has_history && snap_ledger_keep(&ledger, plotter, SNAP_MEASURE_PEAK, usual, walk, plotter))
+        add_layers(plotter, &ledger);
+    snap_ledger_free(&ledger);
 }

@@ -6,6 +6,25 @@ static snap_metric inner_metric(const snap_plotter *plotter) {
     return plotter->options->metric == SNAP_RESERVED ? SNAP_ALLOCATED : plotter->options->metric;
 }
 
+static void thin_both(const snap_plotter *plotter, const snap_metric metrics[2], snap_samples curves[2]) {
+    snap_thinner thinners[2] = {0};
+    bool done = snap_plot_start_thinning(plotter, metrics[0], &thinners[0]) &&
+                snap_plot_start_thinning(plotter, metrics[1], &thinners[1]);
+    snap_cursor cursor;
+    snap_cursor_open(&cursor, plotter->trace, plotter->device, plotter->figure->error);
+    while (done && snap_cursor_next(&cursor)) {
+        double x = snap_plot_place(plotter, cursor.number, cursor.event.time);
+        for (size_t i = 0; i < 2; i++)
+            snap_thin(&thinners[i], (snap_sample){x, cursor.number, cursor.counters[metrics[i]]});
+    }
+    for (size_t i = 0; i < 2; i++) {
+        if (done)
+            snap_thin_close(&thinners[i]);
+        curves[i] = thinners[i].samples;
+    }
+    snap_plot_check(plotter, snap_cursor_close(&cursor));
+}
+
 void snap_plot_timeline(const snap_plotter *plotter) {
     if (!plotter->has_history)
         return;
@@ -18,7 +37,7 @@ void snap_plot_timeline(const snap_plotter *plotter) {
                          snap_metric_names[metrics[1]], snap_readable_size(peaks[SNAP_RESERVED].bytes).text));
     panel->x = snap_plot_axis(plotter);
     snap_samples curves[2];
-    snap_plot_thin(plotter, metrics, curves, 2);
+    thin_both(plotter, metrics, curves);
     for (size_t i = 0; i < 2; i++) {
         const char *name = snap_metric_names[metrics[i]];
         snap_figure_series(figure, panel,
@@ -60,7 +79,7 @@ void snap_plot_step_peaks(const snap_plotter *plotter) {
         size_t stride = (steps.count - 1) / plotter->options->columns + 1;
         snap_panel *panel = snap_plot_panel(
             plotter, "steps", snap_figure_text(figure, "%s in each step", snap_metric_names[metric]));
-        snap_plot_step_axis(panel, first, steps.count);
+        panel->x = snap_plot_step_axis(first, steps.count);
         panel->pitch = (double)stride;
         panel->small = true;
         snap_series *highest = snap_figure_series(

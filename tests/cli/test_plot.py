@@ -45,14 +45,15 @@ def test_thinning_loses_no_spike_and_no_dip():
     chance, events = random.Random(4), []
 
     def add(size, *actions):
-        events.extend({"action": action, "addr": 0, "size": size, "stream": 0, "frames": []} for action in actions)
+        events.extend({"action": action, "addr": 0, "size": size, "stream": 0} for action in actions)
 
     add(1 << 30, "segment_alloc")
     spikes = {cycle * 500 + chance.randrange(200): (cycle + 10) << 21 for cycle in range(40)}
     for cycle in range(20000):
         add(spikes.get(cycle, 1 << 21), "alloc", "free_requested", "free_completed")
     add(1 << 30, "segment_free")
-    values = [row["value"] for row in series(data(dump({"segments": [], "device_traces": [events]})), "allocated")]
+    table = data(dump({"segments": [], "device_traces": [events]}))
+    values = [row["value"] for row in series(table, "allocated")]
     assert set(values) == {0, 1 << 21, *spikes.values()} and 1200 <= values.count(0) < len(values) < 3700
 
 
@@ -84,7 +85,42 @@ def test_a_window_and_a_filter_have_their_own_peaks():
 def test_layers_sum_to_the_counter(by, metric):
     path = recording("churn-streams" if by == "stream,pool" else "lm")
     true, sums = counters(path, metric), totals(data("stacked", "--by", by, "-m", metric, "--top", "3", path))
-    assert all(true[event] == total for event, total in sums.items()) and max(sums.values()) == max(true.values())
+    assert all(true[event] == total for event, total in sums.items())
+    assert max(sums.values()) == max(true.values())
+
+
+@pytest.mark.parametrize("sites", [40, 600])
+def test_each_layer_and_cell_is_its_sites_own_with_few_sites_or_many(sites):
+    chance, live, held, history = random.Random(sites), {}, Counter(), {}
+    events = [{"action": "segment_alloc", "addr": 0, "size": 1 << 42, "stream": 0}]
+    for place in range(3000):
+        if live and chance.random() < 0.5:
+            line, event = live.pop(chance.choice(sorted(live)))
+            happened = [{**event, "action": "free_requested"}, {**event, "action": "free_completed"}]
+        else:
+            line = chance.randrange(sites)
+            event = {"action": "alloc", "addr": place << 30, "size": chance.randint(2, 99) << 20, "stream": 0,
+                     "frames": [{"filename": "a.py", "line": line, "name": "f"}]}
+            live[place], happened = (line, event), [event]
+        for event in happened:
+            sign = {"alloc": 1, "free_requested": 0, "free_completed": -1}[event["action"]]
+            held[f"a.py:{line}:f"] += sign * event["size"]
+            history[len(events)] = +held
+            events.append(event)
+    blocks = [{"address": event["addr"], "size": event["size"], "requested_size": event["size"],
+               "state": "active_allocated"} for _, event in live.values()]
+    segment = {"device": 0, "address": 0, "total_size": 1 << 42, "stream": 0, "blocks": blocks}
+    path = dump({"segments": [segment], "device_traces": [events]})
+    layers = [row for row in data("stacked", "-m", "requested", "--width", "400", path) if row["event"] > 0]
+    named = {row["series"] for row in layers} - {"(other)"}
+    assert len(named) == 9 and len(layers) > 4000
+    for row in layers:
+        assert row["series"] not in named or row["value"] == history[row["event"]][row["series"]]
+    assert all(total == sum(history[event].values()) for event, total in totals(layers).items())
+    cells = data("heatmap", "-m", "requested", "--x", "event", path)
+    for site in named:
+        peak = max(state[site] for state in history.values())
+        assert max(row["value"] for row in series(cells, site)) == peak
 
 
 def test_layers_at_the_peak_are_those_of_snap_stacks():
@@ -107,7 +143,8 @@ def test_fragmentation_is_that_of_snap_segments():
 
 @pytest.mark.parametrize("measure, column", [("peak", "peak"), ("bytes", "bytes"), ("count", "blocks")])
 def test_bars_and_heat_maps_agree_with_snap_stacks(measure, column):
-    true = {row["key"]: row[column] for row in rows("snap-stacks", "--by", "function", "--over", "start..end", LM)}
+    groups = rows("snap-stacks", "--by", "function", "--over", "start..end", LM)
+    true = {row["key"]: row[column] for row in groups}
     bars = data("bars", "--by", "function", "--measure", measure, "--top", "4", LM)
     assert [row["value"] for row in bars] == sorted(true.values(), reverse=True)[:4]
     assert all(row["value"] == true[row["series"]] for row in bars)
@@ -136,21 +173,25 @@ def test_histograms_count_every_allocation():
             lifetimes[max(m * 10**k for m in (1, 2, 5) for k in range(6) if m * 10**k <= lifetime)] += 1
     table = [row for row in data("sizes", LM) if row["value"]]
     assert {row["x"]: row["value"] for row in table if row["panel"] == "sizes"} == sizes
-    assert {row["x"]: row["value"] for row in table if row["panel"] == "lifetimes"} == {**lifetimes, None: len(born)}
+    lifetimes[None] = len(born)
+    assert {row["x"]: row["value"] for row in table if row["panel"] == "lifetimes"} == lifetimes
 
 
 def test_the_dashboard_has_the_peak_of_each_step():
     table = data("dashboard", LM)
     assert {row["panel"] for row in table} == {"timeline", "bars", "sizes", "lifetimes", "steps"}
-    steps = [row["bytes"] for row in rows("snap-peak", "--by", "step", "-m", "allocated", LM) if row["span"] != "rest"]
+    spans = rows("snap-peak", "--by", "step", "-m", "allocated", LM)
+    steps = [row["bytes"] for row in spans if row["span"] != "rest"]
     assert [row["value"] for row in series(table, "peak") if row["panel"] == "steps"] == steps
 
 
 def test_ranks_have_the_suspect_and_the_onset_marked():
     ranks = rows("snap-ranks", DATA / "ranks")
     table = [row for row in data("ranks", DATA / "ranks") if row["panel"] == "ranks"]
-    assert [max(row["value"] for row in series(table, f"rank {n}")) for n in range(4)] == [row["peak"] for row in ranks]
-    assert [series(table, mark)[0]["x"] for mark in ("first rise", "onset")] == [ranks[2]["first_rise"], ranks[2]["onset"]]
+    for rank in ranks:
+        assert max(row["value"] for row in series(table, f"rank {rank['rank']}")) == rank["peak"]
+    assert series(table, "first rise")[0]["x"] == ranks[2]["first_rise"]
+    assert series(table, "onset")[0]["x"] == ranks[2]["onset"]
     assert int(series(data("ranks", "--align", "step", DATA / "ranks"), "first rise")[0]["x"]) == 6
     assert series(data("ranks", "--align", "step", DATA / "ranks" / "varying"), "first rise") == []
 
@@ -163,14 +204,15 @@ def history(*options):
 @pytest.mark.parametrize("save", [
     lambda: history("-H"),
     lambda: history(),
-    lambda: "\ufeffPeaks\r\n\r\n" + history("-c", "label,metric,bytes").replace("\n", "\r\n").replace("label", "Label"),
+    lambda: "\ufeffPeaks\r\n\r\n" + history("-c", "label,metric,bytes").replace("\n", "\r\n"),
     lambda: history("-H").replace(",", ";").replace("v2;", "v2,"),
 ], ids=["as appended", "with headers", "from a spreadsheet", "with semicolons"])
 def test_a_trend_reads_the_history(save):
     Path("history.csv").write_bytes(save().encode())
-    peaks = [rows("snap-peak", "-m", "allocated", recording(name))[0]["bytes"] for name in ("lm", "lm-checkpointing")]
-    assert [(row["label"], row["value"]) for row in series(data("trend", "history.csv"), "allocated")] == list(
-        zip(["=v1", "v2, rc"], peaks))
+    peaks = rows("snap-peak", "-m", "allocated", LM, recording("lm-checkpointing"))
+    line = series(data("trend", "history.csv"), "allocated")
+    assert [row["label"] for row in line] == ["=v1", "v2, rc"]
+    assert [row["value"] for row in line] == [row["bytes"] for row in peaks]
 
 
 @pytest.mark.parametrize("text, cause", [

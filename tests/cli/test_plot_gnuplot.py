@@ -9,8 +9,9 @@ from harness import DATA, describe, dump, execute, load, recording, refused, run
 TOOL = "snap-plot-gnuplot"
 LM = recording("lm")
 KINDS = ["timeline", "stacked", "bars", "heatmap", "sizes", "fragmentation", "dashboard", "trend", "ranks"]
-ODD = ["`touch ran`", "'`touch ran`'", '"; system("touch ran") #', "\nsystem 'touch ran'\n", "@x {/:Bold a}^2_b",
-       "%s %n 100%", "\\", '"1 \\140touch ran\\140', "]]> </text> &x; &#1;", "\x1b[2J\x07\u202e\uffff", "模型 🙂 größe"]
+ODD = ["`touch ran`", "'`touch ran`'", '"; system("touch ran") #', "\nsystem 'touch ran'\n",
+       "@x {/:Bold a}^2_b", "%s %n 100%", "\\", '"1 \\140touch ran\\140', "]]> </text> &x; &#1;",
+       "\x1b[2J\x07\u202e\uffff", "模型 🙂 größe"]
 
 
 def input_for(kind):
@@ -44,7 +45,8 @@ def test_gnuplot_draws_every_kind_without_a_complaint(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_plain_script_suits_the_users_terminal(kind):
     Path("x.gp").write_bytes(run(TOOL, kind, input_for(kind)).stdout)
-    assert any("MiB" in text for text in svg_texts(execute(["gnuplot", "-e", "set terminal svg", "x.gp"]).stdout))
+    picture = execute(["gnuplot", "-e", "set terminal svg", "x.gp"]).stdout
+    assert any("MiB" in text for text in svg_texts(picture))
 
 
 def test_the_size_is_as_asked():
@@ -73,12 +75,14 @@ def with_odd_text(text):
 def test_text_stays_text(text):
     path = with_odd_text(text)
     run("snap-peak", f"--label={text}", "-f", "csv", path, "-o", "history.csv")
-    for arguments in ["dashboard", "--by=metadata", path], ["stacked", "--by=metadata", path], ["trend", "history.csv"]:
-        pictures = {name: run(TOOL, *arguments, f"--title={text}", "-t", name).stdout for name in ("svg", "dumb", "png")}
+    for kind in "dashboard", "stacked", "trend":
+        source = ["history.csv"] if kind == "trend" else ["--by=metadata", path]
+        arguments = [kind, f"--title={text}", *source]
+        pictures = {name: run(TOOL, *arguments, "-t", name).stdout for name in ("svg", "dumb", "png")}
         texts = svg_texts(pictures["svg"])
         if text.isprintable() and "]]>" not in text:
             assert text in texts and text in pictures["dumb"].decode()
-            assert arguments[0] == "trend" or texts.count(text) > 1
+            assert kind == "trend" or texts.count(text) > 1
         assert b"\x1b" not in pictures["dumb"] and not Path("ran").exists()
 
 
@@ -98,7 +102,10 @@ def test_a_missing_gnuplot_is_answered_with_how_to_install_it():
     assert "plot $series0" in run(TOOL, LM, env={"PATH": "/nonexistent"}).text
 
 
-@pytest.mark.parametrize("ending, cause", [("echo '  line 7: no cairo' >&2; exit 1", "no cairo"), ("kill -9 $$", "failed")])
+@pytest.mark.parametrize("ending, cause", [
+    ("echo '  line 7: no cairo' >&2; exit 1", "no cairo"),
+    ("kill -9 $$", "failed"),
+])
 def test_a_failing_gnuplot_harms_no_file(ending, cause):
     Path("gnuplot").write_text(f"#!/bin/sh\necho half a picture\n{ending}\n")
     Path("gnuplot").chmod(0o755)

@@ -29,13 +29,15 @@ def test_the_rank_that_grew_first_is_the_suspect():
     assert list(table[0])[:6] == ["rank", "source", "device", "peak", "first_rise", "suspect"]
     assert [row["suspect"] for row in table] == [None, None, 1, None]
     assert [row["peak"] for row in table] == [877970432, 877970432, 773112832, 877970432]
-    assert [(row["rise_step"], row["rise_event"]) for row in table] == [(8, 1022), (8, 1022), (6, 776), (8, 1022)]
+    assert [row["rise_step"] for row in table] == [8, 8, 6, 8]
+    assert [row["rise_event"] for row in table] == [1022, 1022, 776, 1022]
     suspect = table[2]
     assert (suspect["rise_bytes"], suspect["rise_site"]) == (600 * MIB, "/srv/train/train.py:264:ranks")
     assert suspect["confidence"] == "high"
     assert suspect["onset"] == min(row["first_rise"] for row in table if row is not suspect)
     traces = [load(path)["device_traces"][0] for path in RANKS]
-    assert suspect["first_rise"] == (traces[2][776]["time_us"] - min(trace[0]["time_us"] for trace in traces)) / 1e6
+    origin = min(trace[0]["time_us"] for trace in traces)
+    assert suspect["first_rise"] == (traces[2][776]["time_us"] - origin) / 1e6
 
 
 def test_the_verdict_in_words():
@@ -59,7 +61,8 @@ def test_the_verdict_in_words():
 def test_recorded_jobs(job, suspect, step, findings, align):
     table = rows("snap-ranks", "--align", align, JOBS / job)
     assert [row["finding"] for row in table] == findings
-    assert [(row["rank"], row["rise_step"]) for row in table if row["suspect"]] == [(suspect, step)] * (suspect is not None)
+    named = [(row["rank"], row["rise_step"]) for row in table if row["suspect"]]
+    assert named == ([] if suspect is None else [(suspect, step)])
 
 
 @pytest.mark.parametrize("job", ["varying", "varying-leak", "together"])
@@ -71,7 +74,7 @@ def test_a_leak_is_blamed_on_its_site_and_not_on_the_allocation_that_crosses_the
     assert rows("snap-ranks", JOBS / "leak")[3]["rise_site"].endswith(":remember")
 
 
-@pytest.mark.parametrize("files", [[recording("lm")] * 4, [RANKS[2]] * 4, [RANKS[2]], [RANKS[0], RANKS[1], RANKS[3]]])
+@pytest.mark.parametrize("files", [[recording("lm")] * 4, [RANKS[2]] * 4, [RANKS[2]], RANKS[:2] + RANKS[3:]])
 def test_ranks_that_do_the_same_have_no_suspect(files):
     table = rows("snap-ranks", *files)
     assert len(table) == len(files) and suspects(table) == []
@@ -160,7 +163,7 @@ def test_a_directory_gives_its_snapshots_and_streams_alone():
     assert "no snapshot" in refused("snap-ranks", "job/step5")
 
 
-@pytest.mark.parametrize("content", [b"", b"not a pickle", unpacked(RANKS[1])[:5000]], ids=["empty", "text", "cut"])
+@pytest.mark.parametrize("content", [b"", b"not a pickle", unpacked(RANKS[1])[:5000]], ids=len)
 def test_an_unreadable_rank_is_named_and_the_others_reported(content):
     copies(*(f"job/rank{n}.pickle" for n in range(4)))
     Path("job/rank1.pickle").write_bytes(content)

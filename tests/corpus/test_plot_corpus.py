@@ -23,7 +23,8 @@ def test_the_drawn_peak_is_the_true_one(name):
     path = corpus_file(name)
     table = rows(TOOL, "--data", path)
     for peak in rows("snap-peak", "-m", "allocated,reserved", path):
-        assert peak["bytes"] == max(row["value"] for row in table if (row["device"], row["series"]) == (peak["device"], peak["metric"]))
+        curve = [row for row in table if (row["device"], row["series"]) == (peak["device"], peak["metric"])]
+        assert max(row["value"] for row in curve) == peak["bytes"]
 
 
 @pytest.mark.parametrize("name", ["lm-steady", "lm-leak", "loop-bounded-queue", "large-train"])
