@@ -1,0 +1,96 @@
+"""snap-leaks."""
+import random
+
+import pytest
+from harness import recording, refused, rows, run, terminal
+from jobs import Job, frames
+
+SITE = frames("/a.py:1:<module>")
+
+
+def leaks(path, *options):
+    return [(row["site"].rsplit(":", 1)[1], row["bytes_per_step"])
+            for row in rows("snap-leaks", "-m", "requested", *options, path)]
+
+
+def loop(steps, body):
+    job = Job()
+    for step in range(steps):
+        body(job, step)
+        job.free(job.alloc(512, frames("/a.py:2:<module>")))
+        job.mark("END", "Optimizer.step#SGD.step")
+    return job
+
+
+def resized(sizes):
+    """One tensor, which each step replaces."""
+    def body(job, step):
+        old = list(job.live)
+        job.alloc(512 * sizes[step], SITE)
+        for address in old:
+            job.free(address)
+
+    return loop(len(sizes), body).dump()
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("loop-leak-growing-tensor", [("habit", 400000)]), ("habits/leak-outputs", [("forward", 96 * 256 * 4)]),
+    ("habits/leak-sometimes", [("leak_sometimes", 100000)]), ("lm", []), ("lm-late-start", []), ("pipeline", []),
+    ("habits/long-queue", []), ("habits/cleared-list", []), ("habits/accumulation", [])])
+def test_recordings(name, expected):
+    assert leaks(recording(name)) == expected
+    run("snap-leaks", "--check", recording(name), status=len(expected))
+
+
+def test_the_row_and_the_message():
+    path = loop(5, lambda job, step: job.alloc(1024, SITE)).dump()
+    result = run("snap-leaks", "--check", path, status=1)
+    assert result.text == "device\tsite\tbytes_per_step\tsteps\tbytes\tblocks\n0\t/a.py:1:<module>\t1024\t5\t5120\t5\n"
+    assert "1.0 KiB a step" in result.stderr and "/a.py:1:<module>" in result.stderr
+
+
+def test_a_leak_counts_although_the_job_cleans_up():
+    job = loop(4, lambda job, step: job.alloc(1024, SITE))
+    for address in list(job.live):
+        job.free(address)
+    assert leaks(job.dump()) == [("<module>", 1024)]
+    assert rows("snap-leaks", "--never-freed", job.dump()) == []
+
+
+def test_a_leak_that_starts_late():
+    assert leaks(loop(40, lambda job, step: step >= 33 and job.alloc(512, SITE)).dump()) == [("<module>", 512)]
+
+
+def test_a_tensor_that_grows():
+    assert leaks(resized([100 + step for step in range(8)])) == [("<module>", 512)]
+    assert leaks(resized([min(step, 8) + 1 for step in range(12)])) == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_batches_of_varying_length_are_no_leak(seed):
+    sizes = random.Random(seed).choices(range(1, 200), k=60)
+    assert leaks(resized(sizes)) == []
+    assert leaks(resized([max(sizes[:step + 1]) for step in range(60)])) == []
+
+
+def test_filters_apply():
+    assert leaks(recording("habits/leak-sometimes"), "--exclude", "leak_sometimes") == []
+
+
+def test_never_freed_leaves_out_older_blocks():
+    assert [row["site"] for row in rows("snap-leaks", "--never-freed", recording("lm-late-start"))] == \
+        ["/srv/train/train.py:85:batch"]
+    table = rows("snap-leaks", "--never-freed", recording("lm"))
+    assert sum(row["bytes"] for row in table) == \
+        sum(row["bytes"] for row in rows("snap-stacks", "--at", "end", recording("lm")))
+
+
+def test_too_few_steps_never_pass():
+    path = loop(2, lambda job, step: job.alloc(1024, SITE)).dump()
+    assert "2 of the 3" in refused("snap-leaks", "--check", path)
+    assert "too few steps" in run("snap-leaks", path).stderr
+    assert "state-only" in refused("snap-leaks", "--check", recording("mlp-state-only"))
+
+
+def test_people_are_told_that_nothing_leaks():
+    assert "no leak in 4 steps" in terminal("snap-leaks", recording("lm"))
