@@ -35,18 +35,23 @@ static void put_rows(const snap_cli *cli, snap_table *table, const snap_view *vi
 
 // Gives the verdict on a device that has enough steps.
 static void judge(snap_cli *cli, const snap_view *view, const snap_leaks *leaks) {
+    static const char *const bases[] = {[SNAP_STEPS_MARK] = "your mark",
+                                        [SNAP_STEPS_OPTIMIZER] = "the optimizer",
+                                        [SNAP_STEPS_BACKWARD] = "backward passes",
+                                        [SNAP_STEPS_LOOP] = "a loop in the stacks"};
     snap_device_name device = snap_name_device(view->device->number);
     uint64_t rate = 0;
     for (size_t i = 0; i < leaks->list.count; i++)
         rate += leaks->list.at[i].bytes_per_step;
     if (!leaks->list.count)
-        snap_cli_footnote(cli, "Device %s: no leak in %zu steps.", device.text, leaks->steps);
+        snap_cli_footnote(cli, "Device %s: no leak in %zu steps, counted by %s.", device.text, leaks->steps,
+                          bases[leaks->basis]);
     else if (cli->arguments[CHECK].given)
         snap_cli_check_failed(cli, "%s: device %s leaks %s a step, most of it at %s", view->input->name,
                               device.text, snap_readable_size(rate).text, leaks->list.at[0].site.at);
     else
-        snap_cli_footnote(cli, "Device %s leaks %s a step, judged by %zu steps.", device.text,
-                          snap_readable_size(rate).text, leaks->steps);
+        snap_cli_footnote(cli, "Device %s leaks %s a step over %zu steps, counted by %s.", device.text,
+                          snap_readable_size(rate).text, leaks->steps, bases[leaks->basis]);
 }
 
 static void explain_doubt(const snap_view *view, size_t steps, snap_error *doubt) {

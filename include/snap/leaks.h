@@ -20,6 +20,7 @@ typedef struct snap_leak {
 typedef struct snap_leaks {
     SNAP_VECTOR(snap_leak) list; // fastest first
     size_t steps;                // the device's complete steps
+    snap_step_basis basis;
 } snap_leaks;
 
 // Fills zeroed `leaks`, in one pass beside the steps'. `device` may be filtered. Requested bytes decide

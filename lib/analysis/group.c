@@ -1,5 +1,6 @@
 // From a block to its group. Text is made once for each distinct signature.
 #include "analysis/group_key.h"
+#include <snap/words.h>
 
 const char *const snap_key_names[] = {"site",     "stack",  "function", "file",     "op",
                                       "category", "stream", "pool",     "metadata", NULL};
@@ -16,21 +17,15 @@ typedef struct signature {
 bool snap_parse_grouping(const char *list, snap_grouping *grouping, snap_error *error) {
     unsigned seen = 0;
     grouping->count = 0;
-    for (const char *at = list;; at++) {
-        snap_text name = {at, strcspn(at, ",")};
-        unsigned key = snap_name_index(snap_key_names, name);
-        if (key == SNAP_KEYS)
-            return snap_fail(error,
-                             "can't group by '%.*s'; choose from site, stack, function, file, op, category, "
-                             "stream, pool and metadata",
-                             (int)name.size, name.at);
+    for (snap_text rest = snap_text_of(list); rest.at;) {
+        unsigned key;
+        if (!snap_parse_choice(snap_text_next_item(&rest), snap_key_names, &key, error))
+            return false;
         if (!(seen & 1U << key))
             grouping->keys[grouping->count++] = key;
         seen |= 1U << key;
-        at += name.size;
-        if (!*at)
-            return true;
     }
+    return true;
 }
 
 bool snap_groups_open(snap_groups *groups, snap_attribution *attribution, unsigned device,

@@ -3,8 +3,7 @@
 #include "attribute/state.h"
 #include <snap/cursor.h>
 #include <snap/map.h>
-
-enum { MOST_NAMES_LISTED = 20 };
+#include <snap/words.h>
 
 // Events with a time below `limit` come before it.
 typedef struct boundary {
@@ -114,31 +113,21 @@ const snap_spans *snap_marks_of(snap_attribution *attribution, unsigned number, 
 }
 
 bool snap_fail_mark(const snap_trace *trace, const char *name, snap_error *error) {
-    snap_id listed[MOST_NAMES_LISTED];
-    size_t count = 0;
-    snap_sink names = {0};
+    if (!trace->marks.count)
+        return snap_fail(error,
+                         "there is no mark '%s', nor any other; marks are torch.profiler.record_function "
+                         "ranges, which snapshots hold from PyTorch 2.5 on",
+                         name);
+    bool *listed = snap_calloc(trace->dictionary.strings.items.count + 1, sizeof *listed, error);
+    if (!listed)
+        return false;
+    snap_names names = {0};
     for (size_t i = 0; i < trace->marks.count; i++) {
         snap_id id = trace->marks.at[i].name;
-        size_t place = 0;
-        while (place < count && listed[place] != id)
-            place++;
-        if (place < count || !id)
-            continue;
-        if (count == MOST_NAMES_LISTED) {
-            snap_put_string(&names, " and more");
-            break;
-        }
-        snap_printf(&names, "%s'%.80s'", count ? ", " : "", snap_string(&trace->dictionary, id).at);
-        listed[count++] = id;
+        if (id && !listed[id])
+            snap_names_add(&names, snap_string(&trace->dictionary, id));
+        listed[id] = true;
     }
-    snap_text list;
-    if (!count)
-        snap_error_set(error, 0,
-                       "there is no mark '%s', nor any other; marks are torch.profiler.record_function "
-                       "ranges, which snapshots hold from PyTorch 2.5 on",
-                       name);
-    else if (snap_sink_text(&names, &list, error))
-        snap_error_set(error, 0, "there is no mark '%s'; the file has %s", name, list.at);
-    snap_sink_free(&names);
-    return false;
+    free(listed);
+    return snap_fail(error, "there is no mark '%s'; the file has %s", name, names.text);
 }

@@ -1,7 +1,7 @@
 // The user's patterns, and the names of categories.
 #include <snap/rules.h>
-#include <snap/sink.h>
 #include <snap/source.h>
+#include <snap/words.h>
 
 enum { MAX_RULES_FILE = 1 << 20 };
 
@@ -49,7 +49,8 @@ const char *snap_category_name(const snap_rules *rules, unsigned category) {
 // snap_category_count for an unknown name.
 static unsigned find_category(const snap_rules *rules, snap_text name) {
     unsigned category = 0;
-    while (category < snap_category_count(rules) && !snap_text_is(name, snap_category_name(rules, category)))
+    while (category < snap_category_count(rules) &&
+           !snap_text_is_word(name, snap_category_name(rules, category)))
         category++;
     return category;
 }
@@ -58,15 +59,11 @@ bool snap_parse_category(const snap_rules *rules, snap_text name, unsigned *cate
     *category = find_category(rules, name);
     if (*category < snap_category_count(rules))
         return true;
-    snap_sink known = {0};
-    snap_text list;
+    snap_names known = {0};
     for (unsigned i = 0; i < snap_category_count(rules); i++)
-        snap_printf(&known, "%s%s", i ? ", " : "", snap_category_name(rules, i));
-    if (snap_sink_text(&known, &list, error))
-        snap_error_set(error, 0, "there is no category '%.*s'; choose from %s", (int)name.size, name.at,
-                       list.at);
-    snap_sink_free(&known);
-    return false;
+        snap_names_add(&known, snap_text_of(snap_category_name(rules, i)));
+    return snap_fail(error, "there is no category '%.*s'; choose from %s", (int)name.size, name.at,
+                     known.text);
 }
 
 // Adds "NAME PATTERN", where a colon, an equals sign or a comma may follow the name.

@@ -6,12 +6,8 @@ const char *const snap_frames_names[] = {"clean", "all", NULL};
 
 snap_grouping snap_cli_grouping(const snap_argument *by, const snap_argument *frames) {
     snap_grouping grouping = {.all_frames = frames->number};
-    unsigned seen = 0;
-    for (size_t i = 0; i < by->chosen.count; i++) {
-        if (!(seen & 1U << by->chosen.at[i]))
-            grouping.keys[grouping.count++] = by->chosen.at[i];
-        seen |= 1U << by->chosen.at[i];
-    }
+    snap_error none; // the option's own parsing has checked the keys
+    snap_parse_grouping(by->text, &grouping, &none);
     return grouping;
 }
 

@@ -90,7 +90,7 @@ def test_a_step_mark_may_be_numbered():
         job.free(job.alloc(512, []))
         job.mark("END", f"ProfilerStep#{step}")
     assert steps(job.dump(), "--step-mark", "ProfilerStep") == 5
-    assert "'ProfilerStep#0'" in refused("snap-leaks", "--step-mark", "Profiler", job.dump())
+    assert "ProfilerStep#0, " in refused("snap-leaks", "--step-mark", "Profiler", job.dump())
 
 
 def test_marks_nest_and_may_lack_an_end():

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from harness import BUILD, DATA, TOOLS, execute, recording, run, unpacked
 
-INPUTS = {"mlp": "mlp", "oom": "oom-fragmented", "odd": "odd-text", "late": "habits/late"}
+INPUTS = {"mlp": "mlp", "oom": "oom-fragmented", "odd": "odd-text", "late": "habits/late",
+          "loop": "habits/leak-outputs"}
 COMMANDS = [
     "snap-unpickle odd -o out",
     "snap-unpickle -f text mlp",
@@ -21,7 +22,11 @@ COMMANDS = [
     "snap-stacks -f folded odd",
     "snap-blocks mlp.snap",
     "snap-blocks --block 1 -f table mlp.snap",
-    "snap-leaks mlp.snap",
+    "snap-blocks --sort site --reverse mlp.snap",
+    "snap-blocks --block 1 mlp.snap",
+    "snap-stacks --all-devices -m reserved -f table --by category,stack loop",
+    "snap-leaks loop",
+    "snap-diff --fail-above 1T -f table --by stack loop odd",
     "snap-diff mlp.snap odd",
     "snap-segments --pins oom",
     "snap-segments --map -f table oom",
