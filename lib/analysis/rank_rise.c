@@ -119,8 +119,9 @@ static bool find_sign(const rise_search *search, unsigned sign, snap_error *erro
     // A peak in the last step alone may be a spike, unless its memory is still held.
     if (count - first < 2 && search->device->closing[SNAP_REQUESTED] <= limit)
         return true;
-    if (first == count && sign == SNAP_STEP_ENDS)
-        return true;
+    // A step that ends only because the trace does may be cut short, with its activations still live.
+    bool cut_short = search->steps->rest.after == search->steps->rest.until;
+    if (sign == SNAP_STEP_ENDS && count - first < (cut_short ? 2 : 1)) return true;
 
     snap_rise *rise = &member->signs[sign];
     size_t last = SNAP_MAX(first, count - 1);
@@ -160,7 +161,9 @@ static bool examine(const rise_search *search, snap_error *error) {
     uint64_t baseline = level_of(search, SNAP_STEP_PEAKS, baseline_step(search, SNAP_STEP_PEAKS));
     member->threshold = SNAP_MAX((uint64_t)LEAST_RISE, peak / PARTS_OF_PEAK) - 1;
     member->finding = peak > baseline + member->threshold ? SNAP_FINDING_VARIES : SNAP_FINDING_STEADY;
-    member->growth = excess(level_of(search, SNAP_STEP_ENDS, search->steps->spans.count - 1),
+    size_t last = search->steps->spans.count - 1;
+ uint64_t kept = SNAP_MIN(level_of(search, SNAP_STEP_ENDS, last), level_of(search, SNAP_STEP_ENDS, last - 1));
+ member->growth = excess(kept,
                             level_of(search, SNAP_STEP_ENDS, 1));
     return find_sign(search, SNAP_STEP_PEAKS, error) && find_sign(search, SNAP_STEP_ENDS, error) &&
            find_last_oom(search, error);

@@ -33,7 +33,13 @@ COMMANDS = [
     "snap-whatif --conf expandable_segments:True oom",
     "snap-oom -f table oom",
     "snap-ranks -j 1 mlp.snap odd",
+    "snap-ranks -j 1 --rank-pattern [0-9] --align step -f table job",
     "snap-plot-gnuplot dashboard mlp.snap",
+    "snap-plot-gnuplot stacked -m reserved --from 5 -t svg --script mlp.snap",
+    "snap-plot-gnuplot heatmap --data mlp.snap",
+    "snap-plot-gnuplot fragmentation -t dumb --script oom",
+    "snap-plot-gnuplot trend history.csv",
+    "snap-plot-gnuplot ranks -j 1 job",
     "snap-html mlp.snap -o out",
     "snap-cache odd",
     "snap-slice --slices 2 mlp.snap -o out",
@@ -61,6 +67,10 @@ def make_inputs():
     shutil.copy(DATA / "models" / "torchscript.pt", "model.pt")
     Path("budgets.csv").write_text("source,device,metric,limit\n*,0,allocated,1T\n")
     Path("rules").write_text("loss cross_entropy\n")
+    run("snap-peak", "--label", "v1", "-f", "csv", "mlp", "-o", "history.csv")
+    Path("job").mkdir()
+    for rank in 2, 3:
+        run("snap-replay", recording(f"ranks/leak/rank{rank}"), "-o", f"job/{rank}.snap")
     return set(os.listdir())
 
 

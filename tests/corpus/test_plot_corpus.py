@@ -30,3 +30,9 @@ def test_the_drawn_peak_is_the_true_one(name):
 @pytest.mark.parametrize("name", ["lm-steady", "lm-leak", "loop-bounded-queue", "large-train"])
 def test_copies_of_one_run_have_no_suspect(name):
     assert [row["suspect"] for row in rows("snap-ranks", *[corpus_file(name)] * 4)] == [None] * 4
+
+
+@pytest.mark.parametrize("name, ranks", [("large-train", 4), ("large-train", 20), ("large-generate", 32)])
+def test_batches_of_varying_length_cut_anywhere_have_no_suspect(name, ranks):
+    run("snap-slice", "--slices", ranks, "-o", "job", corpus_file(name))
+    assert [row["suspect"] for row in rows("snap-ranks", "--align", "step", "job")] == [None] * ranks
