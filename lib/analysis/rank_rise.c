@@ -121,17 +121,18 @@ static bool find_sign(const rise_search *search, unsigned sign, snap_error *erro
         return true;
     // A step that ends only because the trace does may be cut short, with its activations still live.
     bool cut_short = search->steps->rest.after == search->steps->rest.until;
-    if (sign == SNAP_STEP_ENDS && count - first < (cut_short ? 2 : 1)) return true;
+    if (sign == SNAP_STEP_ENDS && count - first < (cut_short ? 2 : 1))
+        return true;
 
     snap_rise *rise = &member->signs[sign];
     size_t last = SNAP_MAX(first, count - 1);
     uint64_t level = level_of(search, sign, first), final = level_of(search, sign, last);
-    *rise = (snap_rise){.step = first,
-                        .lasted = count - first,
-                        .bytes = final - baseline,
-                        .sure_bytes =
-                            SNAP_MIN(final, level_of(search, sign, SNAP_MAX(first, last - 1))) - baseline,
-                        .sudden = excess(level, level_of(search, sign, first - 1)) > member->threshold};
+    *rise = (snap_rise){
+        .step = first,
+        .lasted = count - first,
+        .bytes = final - baseline,
+        .sure_bytes = SNAP_MIN(final, level_of(search, sign, SNAP_MAX(first, last - 1))) - baseline,
+        .sudden = excess(level, level_of(search, sign, first - 1)) > member->threshold + swing};
     snap_id stack;
     return locate(search, sign, limit, rise, &stack, error) &&
            blame(search, event_of(search, sign, base_step), event_of(search, sign, first), rise, error);
@@ -155,16 +156,25 @@ static bool find_last_oom(const rise_search *search, snap_error *error) {
     return snap_keep_text(&search->file->texts, &oom->site, error);
 }
 
+// How much more the steps leave behind at the end than at the start, from the means of both halves, which
+// varying batches disturb little. The last step may be cut short.
+static uint64_t growth_of(const rise_search *search) {
+    size_t count = search->steps->spans.count - 1, half = count / 2;
+    uint64_t early = 0, late = 0;
+    for (size_t step = 0; step < half; step++) {
+        early += level_of(search, SNAP_STEP_ENDS, step) / half;
+        late += level_of(search, SNAP_STEP_ENDS, count - 1 - step) / half;
+    }
+    return 2 * excess(late, early);
+}
+
 static bool examine(const rise_search *search, snap_error *error) {
     snap_member *member = search->member;
     uint64_t peak = search->device->peaks[SNAP_REQUESTED].bytes;
     uint64_t baseline = level_of(search, SNAP_STEP_PEAKS, baseline_step(search, SNAP_STEP_PEAKS));
     member->threshold = SNAP_MAX((uint64_t)LEAST_RISE, peak / PARTS_OF_PEAK) - 1;
     member->finding = peak > baseline + member->threshold ? SNAP_FINDING_VARIES : SNAP_FINDING_STEADY;
-    size_t last = search->steps->spans.count - 1;
- uint64_t kept = SNAP_MIN(level_of(search, SNAP_STEP_ENDS, last), level_of(search, SNAP_STEP_ENDS, last - 1));
- member->growth = excess(kept,
-                            level_of(search, SNAP_STEP_ENDS, 1));
+    member->growth = growth_of(search);
     return find_sign(search, SNAP_STEP_PEAKS, error) && find_sign(search, SNAP_STEP_ENDS, error) &&
            find_last_oom(search, error);
 }

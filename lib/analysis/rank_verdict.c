@@ -60,6 +60,10 @@ static bool find_habits(const snap_job *job, job_habits *habits, snap_error *err
     return true;
 }
 
+static bool batches_vary(const snap_member *member, const job_habits *habits) {
+    return habits->swings[SNAP_STEP_PEAKS] >= member->threshold / 4;
+}
+
 // Where batches vary, some rank's last steps will be its largest by chance.
 static bool is_beyond_chance(const snap_member *member, unsigned sign, const job_habits *habits) {
     const snap_rise *rise = &member->signs[sign];
@@ -74,7 +78,9 @@ static void choose_rise(snap_member *member, const job_habits *habits) {
          by_ends = is_beyond_chance(member, SNAP_STEP_ENDS, habits);
     if (by_peaks || by_ends) {
         member->finding = SNAP_FINDING_ROSE;
-        member->rise = by_peaks && (!by_ends || peaks->step <= ends->step) ? *peaks : *ends;
+        // Long batches just before a rise would date it too early.
+        bool peaks_date_it = !by_ends || (peaks->step <= ends->step && !batches_vary(member, habits));
+        member->rise = by_peaks && peaks_date_it ? *peaks : *ends;
     } else if (member->oom.found) {
         member->finding = SNAP_FINDING_OOM;
         member->rise = member->oom;
@@ -131,6 +137,15 @@ static size_t order_rises(snap_job *job, const snap_member **rises) {
     return verdict->risen;
 }
 
+// Ranks that all leak cross their bars in different steps, if their peaks or batches differ.
+static bool grows_like_the_rest(const snap_member *member, const job_habits *habits) {
+
+    uint64_t leeway = batches_vary(member, habits) ? habits->growth / 4 + 2 * habits->swings[SNAP_STEP_ENDS]
+                                                   : SNAP_RANK_GRAIN;
+    return !member->rise.sudden && habits->growth > member->threshold / 4 &&
+           member->growth <= habits->growth + leeway;
+}
+
 static void conclude(snap_verdict *verdict, bool names_suspect, snap_confidence confidence,
                      const char *reason) {
     verdict->suspect = names_suspect ? verdict->first : NULL;
@@ -141,14 +156,14 @@ static void conclude(snap_verdict *verdict, bool names_suspect, snap_confidence 
 static void weigh(snap_job *job, size_t together, const job_habits *habits) {
     snap_verdict *verdict = &job->verdict;
     const snap_member *first = verdict->first, *onset = verdict->onset;
-    uint64_t usual_growth = habits->growth + 2 * habits->swings[SNAP_STEP_ENDS] + SNAP_RANK_GRAIN;
+
     if (verdict->judged == 1)
         conclude(verdict, false, SNAP_LOW, "there is no other rank to compare it with");
     else if (together > verdict->judged / 2)
         conclude(verdict, false, SNAP_LOW,
                  together == verdict->judged ? "all ranks rose in the same step"
                                              : "most ranks rose in the same step");
-    else if (!first->rise.sudden && habits->growth > first->threshold / 4 && first->growth <= usual_growth)
+    else if (grows_like_the_rest(first, habits))
         conclude(verdict, false, SNAP_LOW,
                  "the ranks grow alike, step after step, as in a leak that snap-leaks would show");
     else if (verdict->by_steps)
