@@ -84,8 +84,8 @@ static const char *saving_for(const report *r, snap_text category) {
         [SNAP_CATEGORY_GRADIENT] = "Gradients hold the most: shard them, or train fewer parameters.",
         [SNAP_CATEGORY_OPTIMIZER] = "Optimizer state holds the most: shard it, or use an 8-bit optimizer.",
         [SNAP_CATEGORY_ACTIVATION] =
-            "Activations hold the most: use a smaller batch or activation checkpointing, "
-            "or torch.no_grad() if no backward pass follows.",
+            ("Activations hold the most: use a smaller batch or activation checkpointing, "
+             "or torch.no_grad() if no backward pass follows."),
         [SNAP_CATEGORY_KV_CACHE] = "The KV cache holds the most: use fewer or shorter sequences.",
     };
     for (unsigned i = 0; i < SNAP_COUNT(savings); i++)
