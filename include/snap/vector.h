@@ -39,6 +39,9 @@
 // `count` zeroed items, never NULL for a count of 0.
 void *snap_calloc(size_t count, size_t item_size, snap_error *error);
 
+// Large tables spend most of their time on page faults and TLB misses otherwise.
+void snap_prefer_huge_pages(void *bytes, size_t size);
+
 // What the macros call. `items` is the address of the array's pointer.
 bool snap_grow(void *items, size_t *capacity, size_t wanted, size_t item_size, snap_error *error);
 bool snap_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size,

@@ -1,7 +1,7 @@
 #include <snap/intern.h>
 #include <xxhash.h>
 
-enum { SMALLEST_PAGE = 4 << 10, LARGEST_PAGE = 1 << 20, FIRST_SLOTS = 64 };
+enum { SMALLEST_PAGE = 4 << 10, LARGEST_PAGE = 32 << 20, FIRST_SLOTS = 64 };
 
 struct snap_arena_page {
     struct snap_arena_page *previous;
@@ -28,6 +28,7 @@ void *snap_arena_take(snap_arena *arena, size_t size, snap_error *error) {
             (void)snap_no_memory(error);
             return NULL;
         }
+        snap_prefer_huge_pages(page, sizeof *page + page_size);
         page->previous = arena->page;
         *arena = (snap_arena){page, 0, page_size};
     }

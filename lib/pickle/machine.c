@@ -1,11 +1,10 @@
 // The opcode loop. It doesn't recurse, and it knows nothing of what the values mean.
-#include "pickle/machine.h"
-#include "base/bytes.h"
 #include "pickle/opcodes.h"
+#include "pickle/operations.h"
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_STACK = 64 << 20, HIGHEST_PROTOCOL = 5, LONGEST_FIXED_OPCODE = 9 };
+enum { HIGHEST_PROTOCOL = 5, LONGEST_FIXED_OPCODE = 9 };
 
 #define CUT_SHORT                                                                                            \
     "the pickle is cut short, as when a job is killed while dumping or a copy fails; dump or copy it again"
@@ -56,170 +55,6 @@ static bool take_lines(snap_source *source, snap_text *lines, size_t count, snap
     return true;
 }
 
-SNAP_RARE bool grow_stack(snap_pickle *pickle, snap_error *error) {
-    if (pickle->stack.count >= MAX_STACK)
-        return snap_fail(
-            error,
-            "over %d values lie on the pickle's stack, which is the limit; this is no snapshot or model",
-            MAX_STACK);
-    return snap_reserve(&pickle->stack, 1, error);
-}
-
-SNAP_INLINE bool push(snap_pickle *pickle, snap_value value, snap_error *error) {
-    if (SNAP_UNLIKELY(pickle->stack.count == pickle->stack.capacity) && !grow_stack(pickle, error))
-        return false;
-    pickle->stack.at[pickle->stack.count++] = value;
-    return true;
-}
-
-// Finds where the top `count` values start. No mark may lie among them.
-static bool find_top(const snap_pickle *pickle, size_t count, size_t *start, snap_error *error) {
-    size_t floor = pickle->marks.count ? pickle->marks.at[pickle->marks.count - 1] : 0;
-    *start = pickle->stack.count - count;
-    return pickle->stack.count - floor >= count ||
-           snap_malformed(error, "an opcode lacks the values that it works on");
-}
-
-// Finds where the values above the last mark start. There must be `below` more under it.
-static bool find_mark(const snap_pickle *pickle, size_t below, size_t *start, snap_error *error) {
-    size_t marks = pickle->marks.count;
-    *start = marks ? pickle->marks.at[marks - 1] : 0;
-    return (marks && *start - (marks > 1 ? pickle->marks.at[marks - 2] : 0) >= below) ||
-           snap_malformed(error, "an opcode lacks its mark");
-}
-
-static bool pop_mark(snap_pickle *pickle, size_t below, size_t *start, snap_error *error) {
-    return find_mark(pickle, below, start, error) && (pickle->marks.count--, true);
-}
-
-// Pops the values from `start` up. They stay readable until the next push.
-static bool pop_values(snap_pickle *pickle, size_t start, snap_values *values, snap_error *error) {
-    *values = (snap_values){pickle->stack.at + start, pickle->stack.count - start};
-    pickle->stack.count = start;
-    return snap_pickle_freeze(pickle, pickle->stack.at + start, values->count, error);
-}
-
-static bool pop_into_container(snap_pickle *pickle, snap_value_kind kind, size_t start, snap_error *error) {
-    snap_values items;
-    snap_value value;
-    return pop_values(pickle, start, &items, error) &&
-           snap_make_container(pickle, kind, items, &value, error) && push(pickle, value, error);
-}
-
-static bool add_items(snap_container *node, snap_value_kind kind, snap_values items, snap_error *error) {
-    if (kind == SNAP_VALUE_DICT && items.count % 2)
-        return snap_malformed(error, "a key has no value");
-    bool keyed = node->kind == SNAP_VALUE_OBJECT && kind != SNAP_VALUE_DICT;
-    if (!snap_reserve(&node->items, items.count << keyed, error))
-        return false;
-    for (size_t i = 0; i < items.count; i++) {
-        if (keyed)
-            node->items.at[node->items.count++] = snap_make_none();
-        node->items.at[node->items.count++] = items.at[i];
-    }
-    return true;
-}
-
-static bool pop_into_new_node(snap_pickle *pickle, snap_value_kind kind, size_t start, snap_error *error) {
-    snap_values items;
-    snap_value value;
-    return pop_values(pickle, start, &items, error) && snap_pickle_open_node(pickle, kind, &value, error) &&
-           add_items(snap_pickle_node(pickle, value), kind, items, error) && push(pickle, value, error);
-}
-
-// Adds the values above the last mark, or else the top `count`, to the container under them.
-static bool fill_container(snap_pickle *pickle, snap_value_kind kind, size_t count, snap_error *error) {
-    size_t start;
-    if (!(count ? find_top(pickle, count + 1, &start, error) : find_mark(pickle, 1, &start, error)))
-        return false;
-    start += count > 0;
-    if (kind == SNAP_VALUE_LIST && pickle->client.before_append &&
-        !pickle->client.before_append(pickle->client.context, start - 1, error))
-        return false;
-    pickle->marks.count -= !count;
-    snap_values items;
-    if (!pop_values(pickle, start, &items, error))
-        return false;
-    snap_container *node = snap_pickle_node(pickle, pickle->stack.at[start - 1]);
-    if (!node || (node->kind != kind && node->kind != SNAP_VALUE_OBJECT))
-        return snap_malformed(error, "items are added to something that can't take them");
-    return add_items(node, kind, items, error);
-}
-
-// Replaces the values from `start` up, a callable and its arguments, by what the call would return.
-static bool call(snap_pickle *pickle, size_t start, bool gather_arguments, snap_error *error) {
-    if (!pickle->objects)
-        return snap_fail(error, "the pickle makes a call, so it isn't a memory snapshot, and nothing was "
-                                "run; look inside it safely with `snap-model --pickle`");
-    snap_values parts;
-    snap_value object;
-    if ((gather_arguments && !pop_into_container(pickle, SNAP_VALUE_TUPLE, start + 1, error)) ||
-        !push(pickle, snap_make_none(), error) || !pop_values(pickle, start, &parts, error) ||
-        !snap_pickle_open_node(pickle, SNAP_VALUE_OBJECT, &object, error))
-        return false;
-    snap_container *node = snap_pickle_node(pickle, object);
-    for (size_t i = 0; i < parts.count; i++)
-        if (!snap_push(&node->items, parts.at[i], error))
-            return false;
-    return push(pickle, object, error);
-}
-
-// NEWOBJ_EX: the keyword arguments become one last argument.
-static bool call_with_keywords(snap_pickle *pickle, size_t start, snap_error *error) {
-    snap_values given;
-    if (!pop_values(pickle, start + 1, &given, error))
-        return false;
-    snap_value keywords = given.at[1];
-    snap_values arguments = snap_value_items(pickle, given.at[0]);
-    for (size_t i = 0; i < arguments.count; i++)
-        if (!push(pickle, arguments.at[i], error))
-            return false;
-    return push(pickle, keywords, error) && call(pickle, start, true, error);
-}
-
-static bool build(snap_pickle *pickle, size_t start, snap_error *error) {
-    snap_values state;
-    if (!pop_values(pickle, start + 1, &state, error))
-        return false;
-    snap_container *node = snap_pickle_node(pickle, pickle->stack.at[start]);
-    if (!node || node->kind != SNAP_VALUE_OBJECT)
-        return snap_malformed(error, "a state is given to something that isn't an object");
-    node->items.at[SNAP_OBJECT_STATE] = state.at[0];
-    return true;
-}
-
-static bool put(snap_pickle *pickle, uint64_t index, snap_error *error) {
-    size_t top;
-    if (!find_top(pickle, 1, &top, error))
-        return false;
-    snap_value value = snap_value_resolve(pickle, pickle->stack.at[top]);
-    snap_container *node = snap_pickle_node(pickle, value);
-    uint32_t handle;
-    if (node && (node->memo_index == NO_MEMO_INDEX || node->memo_index == index)) {
-        node->memo_index = (uint32_t)index;
-        handle = HANDLE_NODE + (uint32_t)snap_value_payload(value);
-    } else {
-        handle =
-            snap_pickle_handle(pickle, node ? snap_value_make(FORM_LINK, node->memo_index) : value, error);
-    }
-    pickle->memo.overwrites += snap_memo_get(&pickle->memo, index) != 0;
-    return handle && snap_memo_set(&pickle->memo, index, handle, error);
-}
-
-SNAP_INLINE bool get(snap_pickle *pickle, uint64_t index, snap_error *error) {
-    uint32_t handle = snap_memo_get(&pickle->memo, index);
-    return handle ? push(pickle, snap_pickle_fetch(pickle, index, handle), error)
-                  : snap_malformed(error, "a memo entry is fetched that was never stored");
-}
-
-static bool duplicate(snap_pickle *pickle, size_t top, snap_error *error) {
-    const snap_container *node = snap_pickle_node(pickle, pickle->stack.at[top]);
-    if (node && node->memo_index != NO_MEMO_INDEX)
-        return get(pickle, node->memo_index, error);
-    return snap_pickle_freeze(pickle, pickle->stack.at + top, 1, error) &&
-           push(pickle, pickle->stack.at[top], error);
-}
-
 static bool push_text(snap_pickle *pickle, snap_value_kind kind, uint64_t size, snap_error *error) {
     snap_text text;
     snap_value value;
@@ -246,18 +81,19 @@ static bool run_text_opcode(snap_pickle *pickle, unsigned opcode, snap_error *er
         return push_global(pickle, lines[0], lines[1], error);
     if (opcode == OP_INST)
         return snap_pickle_global(pickle, lines[0], lines[1], &value, error) &&
-               pop_mark(pickle, 0, &start, error) &&
-               pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error) &&
+               snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error) &&
                push(pickle, pickle->stack.at[start], error) &&
-               (pickle->stack.at[start] = value, call(pickle, start, false, error));
+               (pickle->stack.at[start] = value, snap_op_call(pickle, start, false, error));
     bool names_index = opcode == OP_GET || opcode == OP_PUT;
     if (!snap_pickle_parse_line(pickle, names_index ? OP_LONG : opcode, lines[0], &value, error))
         return false;
+    uint64_t index = snap_value_integer(pickle, value, NULL);
     if (names_index)
-        return (opcode == OP_GET ? get : put)(pickle, snap_value_integer(pickle, value, NULL), error);
+        return opcode == OP_GET ? get(pickle, index, error) : snap_op_put(pickle, index, error);
     return push(pickle, value, error) &&
            (opcode != OP_PERSID ||
-            pop_into_container(pickle, SNAP_VALUE_PERSISTENT, pickle->stack.count - 1, error));
+            snap_op_pop_into_container(pickle, SNAP_VALUE_PERSISTENT, pickle->stack.count - 1, error));
 }
 
 // The opcodes that no snapshot needs.
@@ -268,21 +104,27 @@ SNAP_RARE bool run_rare_opcode(snap_pickle *pickle, unsigned opcode, uint64_t op
     switch (opcode) {
     case OP_POP:
         if (pickle->marks.count && pickle->marks.at[pickle->marks.count - 1] == pickle->stack.count)
-            return pop_mark(pickle, 0, &start, error);
-        return find_top(pickle, 1, &start, error) && pop_values(pickle, start, &popped, error);
-    case OP_POP_MARK: return pop_mark(pickle, 0, &start, error) && pop_values(pickle, start, &popped, error);
-    case OP_DUP: return find_top(pickle, 1, &start, error) && duplicate(pickle, start, error);
+            return snap_op_pop_mark(pickle, 0, &start, error);
+        return snap_op_find_top(pickle, 1, &start, error) &&
+               snap_op_pop_values(pickle, start, &popped, error);
+    case OP_POP_MARK:
+        return snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_values(pickle, start, &popped, error);
+    case OP_DUP: return snap_op_find_top(pickle, 1, &start, error) && snap_op_duplicate(pickle, start, error);
     case OP_LIST:
-        return pop_mark(pickle, 0, &start, error) && pop_into_new_node(pickle, SNAP_VALUE_LIST, start, error);
+        return snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_into_new_node(pickle, SNAP_VALUE_LIST, start, error);
     case OP_DICT:
-        return pop_mark(pickle, 0, &start, error) && pop_into_new_node(pickle, SNAP_VALUE_DICT, start, error);
-    case OP_EMPTY_SET: return pop_into_new_node(pickle, SNAP_VALUE_SET, pickle->stack.count, error);
-    case OP_ADDITEMS: return fill_container(pickle, SNAP_VALUE_SET, 0, error);
+        return snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_into_new_node(pickle, SNAP_VALUE_DICT, start, error);
+    case OP_EMPTY_SET: return snap_op_pop_into_new_node(pickle, SNAP_VALUE_SET, pickle->stack.count, error);
+    case OP_ADDITEMS: return snap_op_fill_container(pickle, SNAP_VALUE_SET, 0, error);
     case OP_FROZENSET:
-        return pop_mark(pickle, 0, &start, error) && pop_into_container(pickle, SNAP_VALUE_SET, start, error);
+        return snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_into_container(pickle, SNAP_VALUE_SET, start, error);
     case OP_BINPERSID:
-        return find_top(pickle, 1, &start, error) &&
-               pop_into_container(pickle, SNAP_VALUE_PERSISTENT, start, error);
+        return snap_op_find_top(pickle, 1, &start, error) &&
+               snap_op_pop_into_container(pickle, SNAP_VALUE_PERSISTENT, start, error);
     case OP_SHORT_BINBYTES:
     case OP_BINBYTES:
     case OP_BINBYTES8:
@@ -290,7 +132,8 @@ SNAP_RARE bool run_rare_opcode(snap_pickle *pickle, unsigned opcode, uint64_t op
     case OP_NEXT_BUFFER: return push_text(pickle, SNAP_VALUE_BYTES, operand, error);
     case OP_READONLY_BUFFER: return true;
     case OP_STACK_GLOBAL:
-        return find_top(pickle, 2, &start, error) && pop_values(pickle, start, &popped, error) &&
+        return snap_op_find_top(pickle, 2, &start, error) &&
+               snap_op_pop_values(pickle, start, &popped, error) &&
                push_global(pickle, snap_value_text(pickle, popped.at[0]),
                            snap_value_text(pickle, popped.at[1]), error);
     case OP_EXT1:
@@ -299,12 +142,14 @@ SNAP_RARE bool run_rare_opcode(snap_pickle *pickle, unsigned opcode, uint64_t op
         (void)snprintf(code, sizeof code, "%" PRIu64, operand);
         return push_global(pickle, snap_text_of("<extension>"), snap_text_of(code), error);
     case OP_REDUCE:
-    case OP_NEWOBJ: return find_top(pickle, 2, &start, error) && call(pickle, start, false, error);
-    case OP_NEWOBJ_EX: return find_top(pickle, 3, &start, error) && call_with_keywords(pickle, start, error);
+    case OP_NEWOBJ:
+        return snap_op_find_top(pickle, 2, &start, error) && snap_op_call(pickle, start, false, error);
+    case OP_NEWOBJ_EX:
+        return snap_op_find_top(pickle, 3, &start, error) && snap_op_call_with_keywords(pickle, start, error);
     case OP_OBJ:
-        return find_top(pickle, 1, &start, error) && pop_mark(pickle, 0, &start, error) &&
-               call(pickle, start, true, error);
-    case OP_BUILD: return find_top(pickle, 2, &start, error) && build(pickle, start, error);
+        return snap_op_find_top(pickle, 1, &start, error) && snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_call(pickle, start, true, error);
+    case OP_BUILD: return snap_op_find_top(pickle, 2, &start, error) && snap_op_build(pickle, start, error);
     case OP_INT:
     case OP_LONG:
     case OP_FLOAT:
@@ -336,9 +181,9 @@ SNAP_INLINE bool run_opcode(snap_pickle *pickle, unsigned opcode, uint64_t opera
     switch (opcode) {
     case OP_BINGET:
     case OP_LONG_BINGET: return get(pickle, operand, error);
-    case OP_MEMOIZE: return put(pickle, pickle->memo.count, error);
+    case OP_MEMOIZE: return snap_op_put(pickle, pickle->memo.count, error);
     case OP_BINPUT:
-    case OP_LONG_BINPUT: return put(pickle, operand, error);
+    case OP_LONG_BINPUT: return snap_op_put(pickle, operand, error);
     case OP_NONE: return push(pickle, snap_make_none(), error);
     case OP_NEWTRUE:
     case OP_NEWFALSE: return push(pickle, snap_make_bool(opcode == OP_NEWTRUE), error);
@@ -365,18 +210,20 @@ SNAP_INLINE bool run_opcode(snap_pickle *pickle, unsigned opcode, uint64_t opera
                                      &node, error) &&
                push(pickle, node, error);
     case OP_APPEND:
-    case OP_APPENDS: return fill_container(pickle, SNAP_VALUE_LIST, opcode == OP_APPEND, error);
+    case OP_APPENDS: return snap_op_fill_container(pickle, SNAP_VALUE_LIST, opcode == OP_APPEND, error);
     case OP_SETITEM:
-    case OP_SETITEMS: return fill_container(pickle, SNAP_VALUE_DICT, opcode == OP_SETITEM ? 2 : 0, error);
+    case OP_SETITEMS:
+        return snap_op_fill_container(pickle, SNAP_VALUE_DICT, opcode == OP_SETITEM ? 2 : 0, error);
     case OP_EMPTY_TUPLE:
     case OP_TUPLE1:
     case OP_TUPLE2:
     case OP_TUPLE3:
-        return find_top(pickle, opcode == OP_EMPTY_TUPLE ? 0 : opcode - OP_TUPLE1 + 1, &start, error) &&
-               pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error);
+        return snap_op_find_top(pickle, opcode == OP_EMPTY_TUPLE ? 0 : opcode - OP_TUPLE1 + 1, &start,
+                                error) &&
+               snap_op_pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error);
     case OP_TUPLE:
-        return pop_mark(pickle, 0, &start, error) &&
-               pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error);
+        return snap_op_pop_mark(pickle, 0, &start, error) &&
+               snap_op_pop_into_container(pickle, SNAP_VALUE_TUPLE, start, error);
     case OP_FRAME: return true;
     case OP_PROTO:
         return operand <= HIGHEST_PROTOCOL ||
@@ -419,8 +266,8 @@ bool snap_pickle_run(snap_pickle *pickle, snap_source *source, snap_value *resul
     uint64_t offset = 0;
     size_t top;
     snap_values popped;
-    if (!grow_stack(pickle, error) || !run(pickle, &offset, error) || !find_top(pickle, 1, &top, error) ||
-        !pop_values(pickle, top, &popped, error))
+    if (!snap_op_grow_stack(pickle, error) || !run(pickle, &offset, error) ||
+        !snap_op_find_top(pickle, 1, &top, error) || !snap_op_pop_values(pickle, top, &popped, error))
         return !error->code && snap_fail_at(error, "byte %" PRIu64, offset);
     *result = popped.at[0];
     return true;

@@ -148,7 +148,7 @@ uint32_t snap_pickle_handle(snap_pickle *pickle, snap_value value, snap_error *e
     if (handle)
         return handle;
     handle = (uint32_t)pickle->handles.count;
-    if (handle == HANDLE_NODE)
+    if (handle == HANDLE_CLIENT)
         return snap_no_memory(error);
     return snap_push(&pickle->handles, value, error) &&
                    snap_map_put(&pickle->handle_of_value, value, handle, error)

@@ -82,7 +82,7 @@ static bool add_fetch(learner *self) {
     uint32_t index;
     size_t size = (size_t)(match_get(self->at, &index) - self->at);
     uint32_t handle = snap_memo_get(&pickle->memo, index);
-    if (handle <= HANDLE_TAKEN || handle >= HANDLE_NODE || !add_literal(self, size))
+    if (handle <= HANDLE_TAKEN || handle >= HANDLE_CLIENT || !add_literal(self, size))
         return false;
     snap_key key = snap_schema_key(self->schema, pickle->handles.at[handle]);
     return self->depth++ % 2 || (key != KEY_history && add_field(self, key));

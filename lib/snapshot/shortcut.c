@@ -1,122 +1,7 @@
+// Matches rows against the shapes that were learnt. This is where the time of a large file goes.
 #include "snapshot/shortcut.h"
 
-enum {
-    READ_AHEAD = 16 << 10,
-    MAX_RUN_SIZE = 8 << 10,       // a batch of 1,000 frames fits
-    MAX_RUN_BYTES_KEPT = 2 << 20, // then they are forgotten, so that distinct stacks don't cost twice
-    MEMO_REACH = MAX_STEPS * 2 + 2,
-};
-
-const uint8_t *snap_match_run(const uint8_t *at, const uint8_t *end) {
-    uint32_t index;
-    if (*at != OP_MARK) {
-        const uint8_t *after = match_get(at, &index);
-        return after && *after == OP_APPEND ? after + 1 : at;
-    }
-    end = at + SNAP_MIN(end - at, MAX_RUN_SIZE);
-    for (at++; at && at < end; at = match_get(at, &index))
-        if (*at == OP_APPENDS)
-            return at + 1;
-    return NULL;
-}
-
-// Rows go out before anything new is defined, so that the stream is the one that the machine alone would
-// give.
-static bool flush_batch(snap_shortcut *self) {
-    self->failed = self->failed ||
-                   (self->batched &&
-                    !snap_taken_append(self->taken, self->device, self->batch, self->batched, self->error));
-    self->batched = 0;
-    return !self->failed;
-}
-
-// The value behind a handle, if it is of this kind, with room to note its meaning.
-static snap_meaning *prepare_meaning(snap_shortcut *self, uint32_t handle, snap_value_kind kind,
-                                     snap_value *value) {
-    const snap_pickle *pickle = self->taken->schema->pickle;
-    if (handle <= HANDLE_TAKEN || handle >= HANDLE_NODE ||
-        snap_value_form(*value = pickle->handles.at[handle]) != kind || !flush_batch(self))
-        return NULL;
-    self->failed = !snap_extend(&self->meanings, (size_t)handle + 1, self->error);
-    return self->failed ? NULL : &self->meanings.at[handle];
-}
-
-// What the schema rejects is left to the machine, which reports it in its place.
-SNAP_RARE const snap_meaning *learn_word(snap_shortcut *self, uint32_t handle, snap_row_kind kind) {
-    snap_value value;
-    snap_event row;
-    snap_meaning *meaning = prepare_meaning(self, handle, SNAP_VALUE_STRING, &value);
-    if (!meaning || !snap_schema_word(self->taken->schema, kind, value, &row, self->error))
-        return NULL;
-    meaning->words[kind] = (uint8_t)(row.action + 1);
-    meaning->name = row.name;
-    return meaning;
-}
-
-SNAP_RARE snap_id learn_stack(snap_shortcut *self, uint32_t handle) {
-    snap_value value;
-    snap_meaning *meaning = prepare_meaning(self, handle, SNAP_VALUE_LIST, &value);
-    return meaning ? meaning->stack = snap_schema_stack(self->taken->schema, value, self->error) : 0;
-}
-
-SNAP_RARE snap_id learn_frame(snap_shortcut *self, uint32_t handle) {
-    snap_value value;
-    snap_meaning *meaning = prepare_meaning(self, handle, SNAP_VALUE_DICT, &value);
-    return meaning ? meaning->frame = snap_schema_frame(self->taken->schema, value, self->error) : 0;
-}
-
-static snap_id spell_stack(snap_shortcut *self, snap_text bytes) {
-    snap_schema *schema = self->taken->schema;
-    snap_id frames[MAX_RUN_SIZE / 2];
-    size_t count = 0;
-    const uint8_t *at = (const uint8_t *)bytes.at, *end = at + bytes.size;
-    uint32_t index;
-    for (at += bytes.size && *at == OP_MARK; at < end && (at = match_get(at, &index));) {
-        uint32_t handle = snap_memo_get(&schema->pickle->memo, index);
-        snap_id frame = handle < self->meanings.count ? self->meanings.at[handle].frame : 0;
-        if (!frame && !(frame = learn_frame(self, handle)))
-            return 0;
-        frames[count++] = frame;
-    }
-    return flush_batch(self)
-               ? snap_add_stack(&schema->trace->dictionary, (snap_ids){frames, count}, self->error)
-               : 0;
-}
-
-static uint32_t add_run(snap_shortcut *self, snap_text bytes) {
-    snap_run run = {.stack = spell_stack(self, bytes)};
-    if (!run.stack)
-        return 0;
-    if ((self->run_bytes_size += bytes.size) > MAX_RUN_BYTES_KEPT ||
-        self->run_bytes.items.count == UINT16_MAX) {
-        snap_interner_free(&self->run_bytes);
-        memset(self->predictions, 0, sizeof self->predictions);
-        self->run_bytes_size = 0;
-    }
-    run.handle = snap_pickle_handle(self->taken->schema->pickle, snap_taken_value(TAKEN_STACK, run.stack),
-                                    self->error);
-    snap_id id = run.handle ? snap_intern(&self->run_bytes, bytes.at, bytes.size, self->error) : 0;
-    self->failed = !id || !snap_extend(&self->runs, (size_t)id + 1, self->error) ||
-                   !snap_extend(&self->meanings, (size_t)run.handle + 1, self->error);
-    if (self->failed)
-        return 0;
-    run.bytes = snap_interned(&self->run_bytes, id);
-    self->runs.at[id] = run;
-    self->meanings.at[run.handle].stack = run.stack;
-    return id;
-}
-
-SNAP_RARE uint32_t find_run(snap_shortcut *self, const uint8_t *at, const uint8_t *end,
-                            const snap_step *next) {
-    const uint8_t *after = snap_match_run(at, end);
-    if (!after)
-        return 0;
-    snap_text bytes = {(const char *)at, (size_t)(after - at)};
-    snap_id id = snap_interner_find(&self->run_bytes, bytes.at, bytes.size);
-    // Unless the row goes on as expected, this may be only the start of the list, and no stack to define.
-    after += *after == OP_LONG_BINPUT ? 5 : *after == OP_BINPUT ? 2 : 0;
-    return id || (snap_load64(after) & next->mask[0]) != next->literal[0] ? id : add_run(self, bytes);
-}
+enum { READ_AHEAD = 16 << 10, MEMO_REACH = MAX_STEPS * 2 + 2 };
 
 // Where a row is being matched. The memo entries that it writes count once it is whole.
 typedef struct matcher {
@@ -148,7 +33,7 @@ SNAP_INLINE bool match_word(snap_shortcut *self, matcher *place, snap_row_kind k
     uint32_t handle;
     const snap_meaning *meaning;
     if (!match_fetch(self, place, &handle, &meaning) ||
-        (SNAP_UNLIKELY(!meaning->words[kind]) && !(meaning = learn_word(self, handle, kind))))
+        (SNAP_UNLIKELY(!meaning->words[kind]) && !(meaning = snap_shortcut_word(self, handle, kind))))
         return false;
     row->action = (uint8_t)(meaning->words[kind] - 1);
     row->name = meaning->name;
@@ -167,7 +52,7 @@ SNAP_INLINE bool match_stack(snap_shortcut *self, matcher *place, snap_event *ro
         uint32_t handle;
         const snap_meaning *meaning;
         return match_fetch(self, place, &handle, &meaning) &&
-               (SNAP_LIKELY(row->stack = meaning->stack) || (row->stack = learn_stack(self, handle)));
+               (SNAP_LIKELY(row->stack = meaning->stack) || (row->stack = snap_shortcut_stack(self, handle)));
     }
     // CPython stores the list in the memo before it fills it, and libtorch after.
     place->at++;
@@ -177,10 +62,10 @@ SNAP_INLINE bool match_stack(snap_shortcut *self, matcher *place, snap_event *ro
         &self->predictions[self->history * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PREDICTION_BITS)];
     const snap_run *run = &self->runs.at[*predicted];
     if (SNAP_UNLIKELY(!run_is_at(run, place))) {
-        uint32_t id = find_run(self, place->at, place->end, place->step);
+        uint32_t id = snap_shortcut_find_run(self, place->at, place->end, place->step);
         if (!id)
             return false;
-        *predicted = (uint16_t)id;
+        *predicted = id == PASSING_RUN ? 0 : (uint16_t)id;
         run = &self->runs.at[id];
     }
     row->stack = run->stack;
@@ -271,7 +156,7 @@ SNAP_INLINE bool match_rows(snap_shortcut *self, const snap_shape *shape, bool u
         // Something new in the row may have sent the batch on its way.
         if (SNAP_UNLIKELY(!self->batched))
             self->batch[0] = *row;
-        if (SNAP_UNLIKELY(++self->batched == SNAP_COUNT(self->batch)) && !flush_batch(self))
+        if (SNAP_UNLIKELY(++self->batched == SNAP_COUNT(self->batch)) && !snap_shortcut_flush(self))
             break;
     }
     return source->at != start;
@@ -319,7 +204,7 @@ bool snap_shortcut_run(snap_shortcut *shortcut, snap_device *device, snap_error 
         if (!match_some_shape(shortcut, likeliest) || !shortcut->shapes[shortcut->current].memoized)
             break;
     }
-    bool ok = flush_batch(shortcut);
+    bool ok = snap_shortcut_flush(shortcut);
     shortcut->taken->anchors.count -= device->events == rows;
     shortcut->taken->anchored = pickle->memo.top;
     return ok;

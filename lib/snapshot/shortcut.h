@@ -12,6 +12,7 @@ enum {
     LITERAL_SIZE = 16,
     MAX_STEPS = 64,
     SHAPES = 8,
+    PASSING_RUN = 1, // the place in `runs` for one whose bytes aren't kept
     // What a row can read without checking, stacks aside: a literal and a field for each step.
     ROW_REACH = MAX_STEPS * (LITERAL_SIZE + 16),
     PREDICTION_BITS = 13,
@@ -49,8 +50,9 @@ typedef struct snap_shape {
 #define USUAL_FIELDS(X)                                                                                      \
     X(STEP_WORD)                                                                                             \
     X(STEP_NUMBER + offsetof(snap_event, address))                                                           \
-    X(STEP_NUMBER + offsetof(snap_event, size)) X(STEP_NUMBER + offsetof(snap_event, stream))                \
-        X(STEP_NUMBER + offsetof(snap_event, time)) X(STEP_STACK) X(STEP_END)
+    X(STEP_NUMBER + offsetof(snap_event, size))                                                              \
+    X(STEP_NUMBER + offsetof(snap_event, stream)) X(STEP_NUMBER + offsetof(snap_event, time)) X(STEP_STACK)  \
+        X(STEP_END)
 
 // What the value behind a memo handle has turned out to be; 0 until it is used as such.
 typedef struct snap_meaning {
@@ -72,7 +74,7 @@ typedef struct snap_shortcut {
     SNAP_VECTOR(snap_meaning) meanings; // by handle
 
     snap_interner run_bytes;
-    SNAP_VECTOR(snap_run) runs; // by id
+    SNAP_VECTOR(snap_run) runs; // by id in `run_bytes`, plus PASSING_RUN
     size_t run_bytes_size;
     // A program repeats itself, so the last few stacks say which run comes next.
     uint16_t predictions[1 << PREDICTION_BITS];
@@ -95,6 +97,14 @@ SNAP_INLINE void snap_shortcut_note(snap_shortcut *shortcut, const snap_event *r
 // Adds to the device as many rows as match, from where the pickle's source stands.
 bool snap_shortcut_run(snap_shortcut *shortcut, snap_device *device, snap_error *error);
 void snap_shortcut_free(snap_shortcut *shortcut);
+
+// In meanings.c. Each gives 0 or NULL where the row must be left to the machine.
+bool snap_shortcut_flush(snap_shortcut *self);
+const snap_meaning *snap_shortcut_word(snap_shortcut *self, uint32_t handle, snap_row_kind kind);
+snap_id snap_shortcut_stack(snap_shortcut *self, uint32_t handle);
+// The place in `runs` of the run at `at`, which `next` is to follow.
+uint32_t snap_shortcut_find_run(snap_shortcut *self, const uint8_t *at, const uint8_t *end,
+                                const snap_step *next);
 
 // Each of these matches one opcode, and returns what follows it, or NULL.
 SNAP_INLINE const uint8_t *match_get(const uint8_t *at, uint32_t *index) {

@@ -8,7 +8,7 @@
 #include "snapshot/schema.h"
 
 // The payload of a SNAP_VALUE_TAKEN is one of these above a 32-bit number.
-enum { TAKEN_ROW, TAKEN_SPAN, TAKEN_STACK }; // a memo index, a place in `spans`, a stack id
+enum { TAKEN_ROW, TAKEN_STACK, TAKEN_SPAN }; // a memo index, a stack id, a place in `spans`
 
 static inline snap_value snap_taken_value(unsigned type, uint32_t number) {
     return snap_value_make(SNAP_VALUE_TAKEN, (uint64_t)type << 32 | number);
