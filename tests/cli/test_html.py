@@ -1,0 +1,60 @@
+"""snap-html as a command. What its page shows is tested in tests/browser."""
+import json
+import re
+from pathlib import Path
+
+from harness import dump, recording, refused, run, terminal, unpacked
+
+RANKS = [recording(f"ranks/rank{rank}") for rank in range(4)]
+
+
+def data(page, name):
+    found = re.search(f'<script type="application/json" id="{re.escape(name)}">(.*?)</script>', page)
+    return found and json.loads(found[1])
+
+
+def test_a_pipe_gives_the_same_page():
+    stream = run("snap-replay", recording("lm")).stdout
+    assert run("snap-html", input=stream).stdout == run("snap-html", recording("lm")).stdout
+
+
+def test_the_page_names_no_other_file():
+    page = run("snap-html", recording("mlp")).text
+    assert "default-src 'none'" in page and "unsafe" not in page
+    assert not re.search(r"\b(src|href)=|url\(|^import ", page, re.MULTILINE)
+
+
+def test_one_device_can_be_picked():
+    devices = data(run("snap-html", recording("pipeline")).text, "0")["devices"]
+    assert len(devices) == 2
+    assert data(run("snap-html", "-d", devices[1], recording("pipeline")).text, "0")["devices"] == devices[1:]
+
+
+def test_a_terminal_is_spared():
+    shown = terminal("snap-html", recording("mlp"), status=2)
+    assert "-o" in shown and "<html" not in shown
+
+
+def test_nothing_to_draw_says_how_to_record():
+    empty = dump({"segments": [], "device_traces": [[]]})
+    assert "_record_memory_history" in refused("snap-html", empty, "-o", "x.html")
+    assert not Path("x.html").exists()
+
+
+def test_a_cut_file_leaves_the_old_page():
+    Path("x.html").write_text("old")
+    refused("snap-html", "-o", "x.html", input=unpacked(recording("lm"))[:-100])
+    assert Path("x.html").read_text() == "old"
+
+
+def test_a_folder_is_a_job():
+    assert run("snap-html", RANKS[0].parent).stdout == run("snap-html", *RANKS).stdout
+
+
+def test_an_unreadable_rank_is_named_and_left_out():
+    Path("rank1.pickle").write_bytes(unpacked(RANKS[1])[:5000])
+    result = run("snap-html", RANKS[0], "rank1.pickle", *RANKS[2:], "-o", "job.html", status=2)
+    page = Path("job.html").read_text()
+    assert "rank1.pickle" in result.stderr
+    assert [member["rank"] for member in data(page, "contents")["job"]["members"]] == [0, 2, 3]
+    assert data(page, "1") is None and data(page, "2")["source"].startswith("rank2")
