@@ -11,21 +11,20 @@ bool snap_viewer_put_label(snap_viewer_file *file, snap_sink *column, snap_text 
     return label || !text.at;
 }
 
-// Moves what `scratch` holds into the column, after its size.
-static bool put_sized(snap_sink *column, snap_sink *scratch, snap_error *error) {
-    snap_column_put_text(column, (snap_text){scratch->bytes, scratch->size});
-    scratch->size = 0;
-    return snap_sink_check(scratch, error);
-}
-
+// Each frame in two parts: the folder that holds its package, if any, and the rest.
 static bool put_frames(snap_sink *column, snap_sink *scratch, const snap_attribution *attribution,
                        snap_error *error) {
     const snap_dictionary *dictionary = &attribution->trace->dictionary;
     for (snap_id frame = 1; frame <= dictionary->frames.items.count; frame++) {
         snap_column_put(column, snap_frame_kind_of(attribution, frame) == SNAP_FRAME_USER);
         snap_put_frame(scratch, dictionary, frame);
-        if (!put_sized(column, scratch, error))
+        snap_text text;
+        if (!snap_sink_text(scratch, &text, error))
             return false;
+        snap_text within = snap_package_path(text);
+        snap_column_put_text(column, (snap_text){text.at, text.size - within.size});
+        snap_column_put_text(column, within);
+        scratch->size = 0;
     }
     return true;
 }
@@ -47,7 +46,9 @@ static bool put_stacks(snap_sink *column, snap_sink *scratch, const snap_attribu
         snap_column_put(scratch, frames.count);
         for (size_t i = 0; i < frames.count; i++)
             snap_column_put(scratch, frames.at[i] - 1);
-        done = done && put_sized(column, scratch, error);
+        snap_column_put_text(column, (snap_text){scratch->bytes, scratch->size});
+        scratch->size = 0;
+        done = done && snap_sink_check(scratch, error);
     }
     free(lines.at);
     return done;

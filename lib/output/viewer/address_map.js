@@ -22,6 +22,7 @@ export class AddressMap {
     constructor(scene) {
         this.scene = scene;
         this.zoom = 1;
+        this.sight = { scrollTop: 0, width: 1, height: 0 };
         /** @type {LaidSegment[]} */
         this.laid = [];
         this.caption = element("p", { class: "muted" });
@@ -101,9 +102,8 @@ export class AddressMap {
      * @param {(x: number, y: number, width: number, height: number) => void} paint
      */
     eachRow([first, end], paint) {
-        const { scrollTop, clientHeight } = this.scroller;
-        const width = this.canvas.clientWidth;
-        const lastRow = Math.min((end - 1) / width, (scrollTop + clientHeight) / MAP_ROW);
+        const { scrollTop, height, width } = this.sight;
+        const lastRow = Math.min((end - 1) / width, (scrollTop + height) / MAP_ROW);
         for (let row = Math.floor(Math.max(first / width, scrollTop / MAP_ROW)); row <= lastRow; row++) {
             const left = Math.max(first - row * width, 0);
             paint(
@@ -122,15 +122,22 @@ export class AddressMap {
         const inks = themeInks();
         const colours = originColours(scene.colours, scene.search.matches, inks);
         const context = freshContext(this.canvas);
+        this.sight = {
+            scrollTop: this.scroller.scrollTop,
+            width: this.canvas.clientWidth || 1,
+            height: this.scroller.clientHeight,
+        };
         for (const home of this.laid) {
             let inSight = false;
-            context.fillStyle = cssColour(inks.line);
+
             this.eachRow([home.start, home.start + home.length], (...box) => {
+                context.fillStyle = cssColour(inks.line);
                 context.fillRect(...box);
                 inSight = true;
             });
+            if (!inSight) continue;
             const painted = new Set();
-            for (const block of inSight ? home.blocks : []) {
+            for (const block of home.blocks) {
                 const [first, end] = blockPixels(scene, home, block);
                 if (end - first === 1 && painted.has(first)) continue;
                 painted.add(first);

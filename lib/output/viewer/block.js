@@ -69,10 +69,9 @@ function stackSection(title, names, stack) {
     // Cleaning would leave nothing of a stack from the autograd thread.
     const all = state.frames === "all" || names.stack(stack, false).every(({ hidden }) => hidden);
     const lines = names.stack(stack, all).map(({ frame, hidden }) => {
-        const { text, own } = hidden
-            ? { text: `… ${formatPlural(hidden, "hidden frame")}`, own: false }
-            : names.frames[frame];
-        return element("span", { class: own ? "own" : "muted" }, `${text}\n`);
+        if (hidden) return element("span", { class: "muted" }, `… ${formatPlural(hidden, "hidden frame")}\n`);
+        const { own, text, brief } = names.frames[frame];
+        return element("span", { class: own && "own" }, `${all ? text : brief}\n`);
     });
     const listing = element("pre", { class: "stack" }, ...lines);
     const copy = button("Copy", async () => {

@@ -30,7 +30,10 @@ export class Markers {
         this.drawReserved();
         this.drawRange();
         this.drawSelected(selectedAt);
+        // See-through, since it starts on the peak's own column.
+        context.globalAlpha = 0.55;
         this.rule(this.scene.cursor, this.inks.ink, 1);
+        context.globalAlpha = 1;
         this.drawOoms();
         this.drawPeak();
     }

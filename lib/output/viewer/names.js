@@ -1,7 +1,12 @@
 // The texts and stacks of one file, as lib/output/viewer_names.c writes them.
 import { Column, unpackColumns } from "./packed.js";
 
-/** @typedef {{ text: string, own: boolean }} Frame `own` if it is the user's code. */
+/**
+ * @typedef {object} Frame
+ * @property {boolean} own It is the user's code.
+ * @property {string} text
+ * @property {string} brief The text without the folder that holds its package.
+ */
 /** @typedef {{ frame: number, hidden: number }} StackLine A frame, or a run of hidden ones. */
 
 export class Names {
@@ -14,7 +19,10 @@ export class Names {
         };
         this.labels = ["", ...labels.rows(() => readText(labels))];
         /** @type {Frame[]} */
-        this.frames = frames.rows(() => ({ own: frames.next() === 1, text: readText(frames) }));
+        this.frames = frames.rows(() => {
+            const [own, folder, brief] = [frames.next() === 1, readText(frames), readText(frames)];
+            return { own, text: folder + brief, brief };
+        });
         // Stacks stay packed, since a file may have millions of long ones.
         this.stackBytes = stacks.bytes;
         this.stackStarts = stacks.rows(() => {
