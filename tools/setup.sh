@@ -10,7 +10,7 @@ if command -v npm >/dev/null; then node=; fi
 for goal; do
     case $goal in
     test) packages="$packages $pytest $node chromium firefox-esr git pkg-config zsh fish bash-completion" ;;
-    corpus) packages="$packages $pytest" ;;
+    corpus) packages="$packages $pytest $node chromium" ;;
     sanitize) packages="$packages $pytest clang libclang-rt-dev llvm" ;;
     fuzz) packages="$packages clang libclang-rt-dev llvm" ;;
     lint | format) packages="$packages $node clang-format clang-tidy shellcheck mandoc flake8 mypy" ;;

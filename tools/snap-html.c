@@ -10,8 +10,8 @@ static const snap_option options[] = {
 typedef struct page {
     snap_sink *sink;
     snap_job job;
-    size_t files; // that are in the page
-    bool broken;  // a file is in it only in part
+    bool begun;
+    bool broken; // a file is in it only in part
 } page;
 
 static bool add_file(void *context, size_t file, snap_input *input, snap_error *error) {
@@ -22,8 +22,9 @@ static bool add_file(void *context, size_t file, snap_input *input, snap_error *
             "%s: nothing to draw; call torch.cuda.memory._record_memory_history() before the work, "
             "and dump the snapshot before recording stops",
             input->name);
-    if (!self->files++)
+    if (!self->begun)
         snap_viewer_begin(self->sink);
+    self->begun = true;
     bool done = (self->job.paths.count == 1 || snap_job_add(&self->job, file, input, error)) &&
                 snap_viewer_add(self->sink, file, input, error);
     self->broken |= !done;
@@ -32,19 +33,12 @@ static bool add_file(void *context, size_t file, snap_input *input, snap_error *
 
 static bool write_page(snap_cli *cli, page *self, snap_error *error) {
     snap_job *job = &self->job;
-    size_t failures = 0;
-    if (!snap_job_open(job, cli->files, cli->arguments[RANK_PATTERN].text, error))
-        return false;
-    cli->files = job->paths;
     // One thread: the files share the output.
-    if (!snap_cli_each(cli, 1, false, add_file, self, &failures, error))
+    if (!snap_cli_visit_job(cli, job, cli->arguments[RANK_PATTERN].text, 1, add_file, self, error))
         return false;
-    if (self->broken || !self->files)
+    if (self->broken)
         return snap_cli_give_up(error);
-    bool ranks = job->paths.count > 1;
-    if (ranks && !snap_job_judge(job, error))
-        return false;
-    snap_viewer_end(self->sink, job->paths.count, ranks ? job : NULL);
+    snap_viewer_end(self->sink, job->paths.count, job->paths.count > 1 ? job : NULL);
     return true;
 }
 

@@ -25,5 +25,8 @@
 // Opens the job of the tool's files, adds each and judges them. A file that fails is reported, and fails the
 // call only if all do. The caller frees the job even on failure.
 bool snap_cli_read_job(snap_cli *cli, snap_job *job, const char *pattern, size_t threads, snap_error *error);
+// The same, where `add` takes the place of snap_job_add, to do more with each input.
+bool snap_cli_visit_job(snap_cli *cli, snap_job *job, const char *pattern, size_t threads, snap_cli_use *add,
+                        void *context, snap_error *error);
 
 #endif

@@ -1,6 +1,11 @@
 #include <snap/cli_job.h>
 
 bool snap_cli_read_job(snap_cli *cli, snap_job *job, const char *pattern, size_t threads, snap_error *error) {
+    return snap_cli_visit_job(cli, job, pattern, threads, snap_job_add, job, error);
+}
+
+bool snap_cli_visit_job(snap_cli *cli, snap_job *job, const char *pattern, size_t threads, snap_cli_use *add,
+                        void *context, snap_error *error) {
     if (!snap_job_open(job, cli->files, pattern, error))
         return false;
     if (job->ambiguous)
@@ -9,7 +14,7 @@ bool snap_cli_read_job(snap_cli *cli, snap_job *job, const char *pattern, size_t
     snap_words operands = cli->files;
     size_t failures = 0;
     cli->files = job->paths;
-    bool done = snap_cli_each(cli, threads, false, snap_job_add, job, &failures, error);
+    bool done = snap_cli_each(cli, threads, false, add, context, &failures, error);
     cli->files = operands;
     return done && (failures < job->paths.count || snap_cli_give_up(error)) && snap_job_judge(job, error);
 }

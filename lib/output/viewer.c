@@ -59,7 +59,7 @@ bool snap_viewer_add(snap_sink *sink, size_t file, snap_input *input, snap_error
     done = done && snap_viewer_put_names(&parts, id, input);
     put_file(sink, id, input);
     snap_interner_free(&parts.labels);
-    return done && snap_sink_check(sink, error);
+    return done;
 }
 
 void snap_viewer_end(snap_sink *sink, size_t files, const snap_job *job) {

@@ -31,6 +31,7 @@ typedef struct packer {
     snap_error *error;
     snap_sink columns[COLUMNS];
     snap_cursor cursor;
+    snap_cursor unfiltered; // moves only to find the times of events that a filter dropped
     snap_groups groups;
     snap_map origins, addresses; // to their places in their columns, plus one
     snap_segment_lives segments;
@@ -39,7 +40,7 @@ typedef struct packer {
     uint32_t blocks, last_address;
     snap_thinner allocated, reserved;
     uint64_t last_time;
-    int64_t next_event;
+    int64_t number; // of the last event put
 } packer;
 
 // An origin is a group and a stack, so the page shows the very keys that snap-stacks does.
@@ -109,8 +110,22 @@ static void put_reserved(packer *self) {
     snap_column_put(&self->columns[RESERVED], self->cursor.counters[SNAP_RESERVED]);
 }
 
-static snap_sample sample_of(const snap_cursor *cursor, snap_metric metric) {
-    return (snap_sample){(double)cursor->number, cursor->number, cursor->counters[metric]};
+static snap_sample sample_of(const snap_cursor *cursor, int64_t event, snap_metric metric) {
+    return (snap_sample){(double)event, event, cursor->counters[metric]};
+}
+
+static void thin_counters(packer *self) {
+    snap_thin(&self->allocated, sample_of(&self->cursor, self->number, SNAP_ALLOCATED));
+    snap_thin(&self->reserved, sample_of(&self->cursor, self->number, SNAP_RESERVED));
+}
+
+// What every event has, also one that a filter dropped.
+static void put_moment(packer *self, unsigned action, const snap_event *event) {
+    self->number++;
+    snap_put_char(&self->columns[ACTIONS], (char)action);
+    uint64_t time = event->flags & SNAP_HAS_TIME ? event->time : self->last_time;
+    snap_column_put_signed(&self->columns[TIMES], (int64_t)(time - self->last_time));
+    self->last_time = time;
 }
 
 static bool put_event(packer *self) {
@@ -128,12 +143,8 @@ static bool put_event(packer *self) {
         done = snap_segment_lives_follow(&self->segments, cursor, self->error);
     }
     self->last_place = done && bits ? self->places.at[cursor->slot] : UINT32_MAX;
-    snap_put_char(&self->columns[ACTIONS], (char)(event->action | bits));
-    uint64_t time = event->flags & SNAP_HAS_TIME ? event->time : self->last_time;
-    snap_column_put_signed(&self->columns[TIMES], (int64_t)(time - self->last_time));
-    self->last_time = time;
-    snap_thin(&self->allocated, sample_of(cursor, SNAP_ALLOCATED));
-    snap_thin(&self->reserved, sample_of(cursor, SNAP_RESERVED));
+    put_moment(self, event->action | bits, event);
+    thin_counters(self);
     return done;
 }
 
@@ -150,35 +161,38 @@ static bool put_opening(packer *self, const snap_device *device) {
 }
 
 // The page finds an event by its number, so those that a filter dropped keep their places.
-static void skip_to(packer *self, int64_t event) {
-    for (; self->next_event < event; self->next_event++) {
-        snap_put_char(&self->columns[ACTIONS], FILTERED_OUT);
-        snap_column_put(&self->columns[TIMES], 0);
+static bool skip_until(packer *self, int64_t last) {
+    while (self->number < last) {
+        if (!snap_cursor_advance(&self->unfiltered, self->number + 1))
+            return false;
+        put_moment(self, FILTERED_OUT, &self->unfiltered.event);
         self->last_place = UINT32_MAX;
     }
+    return true;
 }
 
 static bool put_events_until(packer *self, int64_t last) {
     snap_cursor *cursor = &self->cursor;
-    for (cursor->stop = last; snap_cursor_next(cursor); self->next_event++) {
-        skip_to(self, cursor->number);
-        if (!put_event(self))
+    for (cursor->stop = last; snap_cursor_next(cursor);)
+        if (!skip_until(self, cursor->number - 1) || !put_event(self))
             return false;
-    }
-    skip_to(self, last + 1);
-    return !cursor->failed;
+    if (cursor->failed || !skip_until(self, last))
+        return false;
+    thin_counters(self);
+    return true;
 }
 
 static bool open_curve(packer *self, snap_thinner *curve, snap_metric metric, int64_t end) {
-    return snap_thin_open(curve, sample_of(&self->cursor, metric), (double)end, SNAP_VIEWER_COLUMNS,
-                          self->error);
+    return snap_thin_open(curve, sample_of(&self->cursor, self->number, metric), (double)end,
+                          SNAP_VIEWER_COLUMNS, self->error);
 }
 
 static bool walk_events(packer *self, snap_view *view, snap_json *summary) {
     snap_cursor *cursor = &self->cursor;
     const snap_device *device = view->device;
     int64_t end = view->whole->last.event;
-    self->next_event = device->opening_event + 1;
+    self->number = device->opening_event;
+    snap_cursor_open(&self->unfiltered, &view->input->trace, view->whole, self->error);
     snap_cursor_open(cursor, &view->input->trace, device, self->error);
     bool done = !cursor->failed && put_opening(self, device) &&
                 open_curve(self, &self->allocated, SNAP_ALLOCATED, end) &&
@@ -195,6 +209,7 @@ static bool walk_events(packer *self, snap_view *view, snap_json *summary) {
         snap_viewer_put_curve(summary, "reserved", &self->reserved.samples);
         snap_json_unsigned(summary, "blocks", self->blocks);
     }
+    done = snap_cursor_close(&self->unfiltered) && done;
     return snap_cursor_close(cursor) && done;
 }
 

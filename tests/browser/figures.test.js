@@ -1,4 +1,4 @@
-// The page's figures are the command-line tools'. SNAPSHOTS names other files, with colons between them.
+// The page's figures are the command-line tools'. Arguments name other files to check.
 import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { after, test } from "node:test";
@@ -18,7 +18,7 @@ const OWN = [
     "torch2.1-mlp",
     "odd-text",
 ];
-const SNAPSHOTS = process.env.SNAPSHOTS?.split(":") ?? OWN.map(recording);
+const SNAPSHOTS = process.argv.length > 2 ? process.argv.slice(2) : OWN.map(recording);
 const METRICS = ["requested", "allocated", "active", "reserved"];
 const MOST_SITE_ROWS = 100;
 
@@ -110,4 +110,18 @@ function checkPage(snapshot, ...filter) {
 }
 
 for (const snapshot of SNAPSHOTS) test(`figures of ${basename(snapshot)}`, () => checkPage(snapshot));
+test("a filter keeps the times of the events that it drops", () => {
+    const { event, seconds } = rows("snap-events", "--category", "gradient", recording("lm")).at(-1);
+    const use = async (page) => {
+        await settle(page);
+        assert(
+            (await page.locator(".what").textContent()).startsWith(
+                `filtered out  · ${(seconds * 1000).toFixed(3)} ms`,
+            ),
+        );
+    };
+    return withPage(browser, makePage("--category", "parameter", recording("lm")), use, {
+        fragment: `view=timeline&at=${event}`,
+    });
+});
 test("figures under a filter", () => checkPage(recording("lm"), "--category", "activation"));

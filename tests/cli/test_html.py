@@ -3,7 +3,7 @@ import json
 import re
 from pathlib import Path
 
-from harness import dump, recording, refused, run, terminal, unpacked
+from harness import dump, recording, refused, run, shell, terminal, unpacked
 
 RANKS = [recording(f"ranks/rank{rank}") for rank in range(4)]
 
@@ -58,3 +58,7 @@ def test_an_unreadable_rank_is_named_and_left_out():
     assert "rank1.pickle" in result.stderr
     assert [member["rank"] for member in data(page, "contents")["job"]["members"]] == [0, 2, 3]
     assert data(page, "1") is None and data(page, "2")["source"].startswith("rank2")
+
+
+def test_a_closed_pipe_is_silent():
+    assert shell(f"snap-html {recording('lm')} | true").stderr == ""

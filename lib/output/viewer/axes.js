@@ -63,8 +63,13 @@ export function drawAxes(context, frame, scene, inks) {
 
     context.textAlign = "center";
     const seconds = (/** @type {number} */ position) => scene.trace.secondsAt(scene.eventAt(position));
-    const { decimals } = roundTicks(0, Math.abs(seconds(to) - seconds(from)), 200, 1e-6);
-    for (const event of roundTicks(from - 0.5, to - 0.5, frame.width / 90, 1).values) {
+    const events = roundTicks(from - 0.5, to - 0.5, frame.width / 90, 1).values;
+    // Events come in bursts, so the usual gap between two ticks decides the precision.
+    const gaps = events
+        .map((event, at) => Math.abs(seconds(event) - seconds(events[at - 1] ?? from)))
+        .sort((a, b) => a - b);
+    const { decimals } = roundTicks(0, gaps[gaps.length >> 1] || 0, 20, 1e-6);
+    for (const event of events) {
         const x = Math.round(frame.x(event + 0.5));
         const text = formatCount(event);
         context.fillRect(x, bottom, 1, 4);

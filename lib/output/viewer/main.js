@@ -4,7 +4,7 @@ import { formatSize } from "../page/format.js";
 import { PREFERS_DARK, setTheme, themeButton } from "../page/theme.js";
 import { createHelp, pressKey } from "./keys.js";
 import { loadNames } from "./names.js";
-import { createOverview, historyNotice } from "./overview.js";
+import { createOverview, qualityNotice } from "./overview.js";
 import { createRanks } from "./ranks.js";
 import { Scene } from "./scene.js";
 import { openDevice, redraw, remember, state, update, watchState } from "./state.js";
@@ -51,7 +51,7 @@ const timelineOf = remember((/** @type {Choice} */ { file, device }) => {
         .then(async (names) => {
             const scene = new Scene(file, await loadTrace(device, names));
             Object.assign(view, createTimeline(scene), { scene });
-            view.node.prepend(historyNotice(device) || "");
+            view.node.prepend(qualityNotice(device) ?? "");
         })
         .catch((error) => (view.node = placeholder(`The trace could not be unpacked: ${error}`)))
         .finally(redraw);

@@ -28,17 +28,8 @@ import {
 const MOST_OOM_RULES = 50;
 
 /** @param {DeviceSummary} device */
-export function historyNotice(device) {
-    return (
-        device.quality === "state-only" &&
-        element(
-            "p",
-            { class: "notice" },
-            "This file has no history, so the figures are those of the moment of the dump. To record one, call ",
-            element("code", {}, "torch.cuda.memory._record_memory_history()"),
-            " before the work, and dump the snapshot before recording stops.",
-        )
-    );
+export function qualityNotice({ name, quality, reason }) {
+    return reason && element("p", { class: "notice" }, `${deviceTitle(name)} is ${quality}: ${reason}.`);
 }
 
 /** @param {DeviceSummary} device */
@@ -195,9 +186,7 @@ function deviceCard(file, device) {
             ...deviceHeading(device),
             button("Open the timeline", () => open({ search: "" })),
         ),
-        historyNotice(device) ||
-            (device.reason &&
-                element("p", { class: "notice" }, `The figures are ${device.quality}: ${device.reason}.`)),
+        qualityNotice(device),
         diagnosisSection(device, open),
         element("div", { class: "glance" }, peakTiles(device, open), traced && deviceChart(device)),
         traced &&
