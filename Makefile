@@ -1,4 +1,4 @@
-# Goals: all demo test corpus lint format fuzz bench completions install uninstall dist static clean.
+# Goals: all demo test corpus lint format fuzz bench completions pictures install uninstall dist static clean.
 # `make setup GOAL...` first installs what those goals need. CC, CFLAGS, CPPFLAGS and LDFLAGS are yours to set.
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -61,7 +61,7 @@ TOOLS = $(TOOL_NAMES:%=$(BUILD)/bin/%)
 all: $(BUILD)/libsnap.a $(TOOLS)
 	@$(foreach name,$(MISSING),echo 'Skipped $($(name)_TOOLS): $($(name)_LIBS) is missing; see `make setup`.';) :
 
-include lib/output/pages.mk tests/tests.mk tests/node.mk tools/install.mk
+include lib/output/pages.mk tests/tests.mk tests/node.mk tools/install.mk tools/pictures.mk
 
 $(BUILD)/%.o: %.c
 	$(SHOW) $(COMPILE) -MMD -MP -c $< -o $@

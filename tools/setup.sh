@@ -16,6 +16,7 @@ for goal; do
     lint | format) packages="$packages $node clang-format clang-tidy shellcheck mandoc flake8 mypy" ;;
     bench) packages="$packages $node python3 time xz-utils chromium" ;;
     completions) packages="$packages python3" ;;
+    pictures) packages="$packages $node chromium gnuplot-nox" ;;
     esac
 done
 

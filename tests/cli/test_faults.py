@@ -41,6 +41,8 @@ COMMANDS = [
     "snap-plot-gnuplot trend history.csv",
     "snap-plot-gnuplot ranks -j 1 job",
     "snap-html mlp.snap -o out",
+    "snap-html --min-size 1M oom",
+    "snap-html job -o out",
     "snap-cache odd",
     "snap-slice --slices 2 mlp.snap -o out",
     "snap-export -f pickle mlp.snap -o out",
