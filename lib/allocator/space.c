@@ -27,21 +27,35 @@ bool snap_space_overlaps(const snap_space *space, uint64_t address, uint64_t siz
     return fence && range_start(space, fence) < address + size;
 }
 
-uint32_t snap_space_find(const snap_space *space, uint64_t address) {
-    uint32_t front = snap_map_get(&space->by_address, address);
-    if (front)
-        return front;
-    uint32_t fence = snap_space_fence_after(space, address);
-    if (!fence || range_start(space, fence) > address)
-        return 0;
-    const snap_node *nodes = space->nodes.at;
-    front = snap_map_get(&space->by_address, range_start(space, fence));
-    for (uint32_t back = nodes[fence].previous;; front = nodes[front].next, back = nodes[back].previous) {
-        if (nodes[back].address <= address)
-            return back;
-        if (address - nodes[front].address < nodes[front].size)
-            return front;
+// The nearest block at or before `address` that an earlier search passed, else the first of the range.
+static uint32_t nearest_waypoint(snap_space *space, uint64_t start, uint64_t address) {
+    for (const snap_tree_entry *entry;
+         (entry = snap_tree_floor(&space->waypoints, address, 0)) && entry->major > start;) {
+        uint32_t node = snap_map_get(&space->by_address, entry->major);
+        if (node)
+            return node;
+        snap_tree_remove(&space->waypoints, entry->major, 0);
     }
+    return snap_map_get(&space->by_address, start);
+}
+
+bool snap_space_find(snap_space *space, uint64_t address, uint32_t *found, snap_error *error) {
+    enum { WAYPOINT_DISTANCE = 32 };
+    uint32_t fence =
+        (*found = snap_map_get(&space->by_address, address)) ? 0 : snap_space_fence_after(space, address);
+    if (!fence || range_start(space, fence) > address)
+        return true;
+    const snap_node *nodes = space->nodes.at;
+    uint32_t node = nodes[fence].previous;
+    if (nodes[node].address > address)
+        node = nearest_waypoint(space, range_start(space, fence), address);
+    for (size_t steps = 1; address - nodes[node].address >= nodes[node].size;
+         node = nodes[node].next, steps++)
+        if (steps % WAYPOINT_DISTANCE == 0 &&
+            !snap_tree_put(&space->waypoints, nodes[node].address, 0, 0, error))
+            return false;
+    *found = node;
+    return true;
 }
 
 static bool joins(const snap_node *node, const snap_segment *pages) {
@@ -143,5 +157,6 @@ void snap_space_free(snap_space *space) {
     free(space->nodes.at);
     snap_map_free(&space->by_address);
     snap_tree_free(&space->fences);
+    snap_tree_free(&space->waypoints);
     *space = (snap_space){0};
 }

@@ -30,14 +30,15 @@ typedef struct snap_space {
     SNAP_VECTOR(snap_node) nodes;
     uint32_t vacant;
     snap_map by_address;
-    snap_tree fences; // by address
+    snap_tree fences;    // by address
+    snap_tree waypoints; // addresses where blocks started, which shorten searches
 } snap_space;
 
 // The fence of the first range that ends after `address`.
 uint32_t snap_space_fence_after(const snap_space *space, uint64_t address);
 bool snap_space_overlaps(const snap_space *space, uint64_t address, uint64_t size);
-// The block that holds `address`. Slow unless it starts there, or is near an end of its range.
-uint32_t snap_space_find(const snap_space *space, uint64_t address);
+// The block that holds `address`, or 0.
+bool snap_space_find(snap_space *space, uint64_t address, uint32_t *found, snap_error *error);
 // The last block of the range that new pages would extend, and the first of the one that they would reach.
 uint32_t snap_space_joins_before(const snap_space *space, const snap_segment *pages);
 uint32_t snap_space_joins_after(const snap_space *space, const snap_segment *pages);

@@ -4,7 +4,9 @@
 
 // Cuts the free block that holds `address` there, and returns the part from there on, or 0.
 static uint32_t free_block_at(snap_walk *walk, uint64_t address, uint64_t request) {
-    uint32_t node = snap_space_find(&walk->space, address);
+    uint32_t node;
+    if (!snap_space_find(&walk->space, address, &node, walk->error))
+        return 0;
     const snap_node *block = &walk->space.nodes.at[node];
     if (!node)
         return snap_walk_stop(walk, "has a block outside every segment");
@@ -132,7 +134,9 @@ static bool only_aligns(const snap_walk *walk, const snap_node *free_block, uint
 
 // A new block starts where the live one before it ends, which shows that one's size.
 static bool learn_from_address(snap_walk *walk, uint64_t address) {
-    uint32_t node = snap_space_find(&walk->space, address);
+    uint32_t node;
+    if (!snap_space_find(&walk->space, address, &node, walk->error))
+        return false;
     const snap_node *nodes = walk->space.nodes.at, *previous = &nodes[nodes[node].previous];
     if (nodes[node].state != SNAP_BLOCK_FREE)
         return true;

@@ -68,7 +68,9 @@ static bool reserve(snap_walk *walk, snap_event *event) {
 }
 
 static bool unreserve(snap_walk *walk, snap_event *event) {
-    uint32_t node = snap_space_find(&walk->space, event->address);
+    uint32_t node;
+    if (!snap_space_find(&walk->space, event->address, &node, walk->error))
+        return false;
     const snap_node *block = &walk->space.nodes.at[node];
     if (block->state != SNAP_BLOCK_FREE || !event->size ||
         event->size > block->address + block->size - event->address)
