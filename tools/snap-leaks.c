@@ -10,6 +10,7 @@ static const snap_option options[] = {
     [METRIC] = SNAP_METRIC_OPTION,
     {0}};
 
+enum { FOR_PEOPLE = 1 };
 static const snap_column columns[] = {
     {"device", SNAP_COLUMN_TEXT, "the device"},
     {"site", SNAP_COLUMN_TEXT, "the line that allocates", .wide = true},
@@ -17,19 +18,22 @@ static const snap_column columns[] = {
     {"steps", SNAP_COLUMN_NUMBER, "the steps in which it grew"},
     {"bytes", SNAP_COLUMN_BYTES, "what it holds at the last allocation; with --never-freed, at the end"},
     {"blocks", SNAP_COLUMN_NUMBER, "the number of those blocks"},
+    {"via", SNAP_COLUMN_TEXT, "the frame in a package that allocates most of it", FOR_PEOPLE, .wide = true},
     {0}};
+
+static snap_cell path_cell(const snap_cli *cli, const snap_view *view, snap_text path) {
+    return snap_cell_text(snap_cli_for_people(cli) ? snap_short_path(&view->input->attribution, path) : path);
+}
 
 static void put_rows(const snap_cli *cli, snap_table *table, const snap_view *view, const snap_leaks *leaks) {
     for (size_t i = 0; i < leaks->list.count; i++) {
         const snap_leak *leak = &leaks->list.at[i];
-        snap_text site =
-            snap_cli_for_people(cli) ? snap_short_path(&view->input->attribution, leak->site) : leak->site;
         snap_cell rate =
             snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak->bytes_per_step));
         snap_table_row(table,
-                       (snap_cell[]){snap_cell_device(view->device->number), snap_cell_text(site), rate,
-                                     snap_cell_unsigned(leak->steps), snap_cell_unsigned(leak->bytes),
-                                     snap_cell_unsigned(leak->blocks)});
+                       (snap_cell[]){snap_cell_device(view->device->number), path_cell(cli, view, leak->site),
+                                     rate, snap_cell_unsigned(leak->steps), snap_cell_unsigned(leak->bytes),
+                                     snap_cell_unsigned(leak->blocks), path_cell(cli, view, leak->via)});
     }
 }
 
@@ -66,7 +70,7 @@ static bool run(snap_cli *cli, snap_error *error) {
     bool check = cli->arguments[CHECK].given, never_freed = cli->arguments[NEVER_FREED].given;
     if (!snap_cli_exclusive(cli, 1 << CHECK | 1 << NEVER_FREED, error))
         return false;
-    snap_table *table = snap_cli_table(cli, columns, 0, error);
+    snap_table *table = snap_cli_table(cli, columns, snap_cli_for_people(cli) ? FOR_PEOPLE : 0, error);
     snap_input *input = table ? snap_cli_input(cli, cli->files.at[0], error) : NULL;
     if (!input || (check && !snap_input_checkable(input, error)))
         return false;

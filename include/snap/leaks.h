@@ -11,6 +11,7 @@ enum { SNAP_LEAK_MIN_STEPS = 3 };
 typedef struct snap_leak {
     snap_text site; // lasts as long as the attribution
     snap_id stack;  // the one that leaks fastest
+    snap_text via;  // that stack's; absent for what was never freed
     uint64_t bytes_per_step;
     uint64_t steps;         // in which it grew
     uint64_t bytes, blocks; // what it holds at the last allocation

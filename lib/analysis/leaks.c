@@ -188,6 +188,8 @@ static bool judge_survivors(const watch *self, snap_leaks *leaks) {
         const survivor *births = &self->survivors.at[first];
         snap_leak leak = {.stack = births->stack,
                           .site = snap_origin_text(self->attribution, self->origins[births->stack].site)};
+        if (self->histories)
+            leak.via = snap_origin_text(self->attribution, self->origins[births->stack].via);
         for (; end < self->survivors.count && self->survivors.at[end].key == births->key; end++) {
             leak.bytes += self->survivors.at[end].bytes;
             leak.blocks += self->survivors.at[end].blocks;

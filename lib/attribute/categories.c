@@ -209,6 +209,16 @@ static bool name_caches(const walk *self, const snap_trace *trace, const snap_de
     return snap_cursor_close(&cursor);
 }
 
+// A fused optimizer allocates nothing, so only its annotations show it.
+static bool uses_adam(const snap_attribution *attribution) {
+    const snap_trace *trace = attribution->trace;
+    bool found = attribution->state->traits & SNAP_TRAIT_ADAM;
+    for (size_t i = 0; !found && i < trace->marks.count; i++)
+        found = snap_mark_is(&trace->dictionary, &trace->marks.at[i], "Optimizer.step#Adam.step") ||
+                snap_mark_is(&trace->dictionary, &trace->marks.at[i], "Optimizer.step#AdamW.step");
+    return found;
+}
+
 const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number, snap_error *error) {
     const snap_device *device = NULL;
     snap_device_facts *facts = snap_facts_of(attribution, number, &device, error);
@@ -232,6 +242,7 @@ const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number
         (self.findings.categories = snap_calloc(device->block_ids, 1, error)) &&
         (self.evidence = snap_calloc(dictionary->stacks.items.count + 1, sizeof *self.evidence, error));
     self.findings.origins = self.rhythm.origins;
+    self.findings.uses_adam = uses_adam(attribution);
     done = done && walk_device(&self, attribution->trace, device) &&
            name_caches(&self, attribution->trace, device) && snap_rhythm_finish(&self.rhythm, facts, error) &&
            snap_settle_lasting(&self.findings, error);

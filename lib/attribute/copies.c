@@ -73,8 +73,8 @@ static bool take_census(census *self, snap_error *error) {
     return true;
 }
 
-// No more than parameters, gradients and two states, beside the optimizer's own, can be told apart.
-enum { MOST_COPIES = 4 };
+// More copies than parameters, gradients and two states can't be told apart.
+enum { ADAM_STATES = 2, MOST_COPIES = 4 };
 
 // How many copies most of the model's bytes have, among known parameters and untraced blocks. MOST_COPIES + 1
 // stands for more.
@@ -113,11 +113,17 @@ static void share_out(census *self) {
         model += class->model * class->size;
     }
 
-    uint64_t spare = copies && copies <= MOST_COPIES ? copies - 1 : 0;
-    bool has_states = states > model / 2;
-    // Two spare copies may be gradients and momentum, or Adam's state alone.
-    bool old_gradients = !gradients && spare % 2;
-    uint64_t old_states = has_states || (!gradients && !old_gradients) ? 0 : spare - old_gradients;
+    uint64_t spare = copies ? copies - 1 : 0, old_states = 0;
+    bool has_states = states > model / 2, old_gradients = false;
+    if (self->findings->uses_adam && !has_states) {
+        // Further copies are frozen layers of the same shapes, an average or a reference model.
+        old_states = spare >= ADAM_STATES ? ADAM_STATES : 0;
+        old_gradients = !gradients && spare > ADAM_STATES;
+    } else if (copies <= MOST_COPIES) {
+        // Two spare copies may be gradients and momentum, or two states.
+        old_gradients = !gradients && spare % 2;
+        old_states = has_states || (!gradients && !old_gradients) ? 0 : spare - old_gradients;
+    }
     for (size_t i = 0; i < self->sizes.count; i++) {
         size_class *class = &self->sizes.at[i];
         class->due[SNAP_CATEGORY_PARAMETER] = class->model - SNAP_MIN(class->model, class->parameters);

@@ -57,6 +57,8 @@ static const struct {
     {"", "^_call_impl$", SNAP_TRAIT_MODULE, SNAP_PHASE_FORWARD},
     {"", "closure", .phase = SNAP_PHASE_FORWARD},
     {"/torch/optim/", "", .phase = SNAP_PHASE_OPTIMIZER},
+    {"/torch/optim/adam.py$", "", .traits = SNAP_TRAIT_ADAM},
+    {"/torch/optim/adamw.py$", "", .traits = SNAP_TRAIT_ADAM},
     {"/torch/nn/modules/", "^_apply$", .phase = SNAP_PHASE_SETUP},
     {"/torch/nn/modules/", "^__init__$", .phase = SNAP_PHASE_SETUP},
     {"/torch/nn/parameter.py$", "^__deepcopy__$", .phase = SNAP_PHASE_SETUP},

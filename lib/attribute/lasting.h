@@ -23,6 +23,7 @@ typedef struct snap_findings {
     const snap_dictionary *dictionary;
     const snap_origin *origins;
     const snap_steps *steps;
+    bool uses_adam;
     uint8_t *categories; // by block id
 
     SNAP_VECTOR(snap_lasting) lasting; // older than the trace, never freed, or long-lived

@@ -17,7 +17,8 @@ enum {
     SNAP_TRAIT_LOADER = 1 << 8,   // it reads weights
     SNAP_TRAIT_BUCKETS = 1 << 9,  // it makes buffers for gradients
     SNAP_TRAIT_FORWARD = 1 << 10, // a function named `forward`
-    SNAP_TRAIT_ASIDE = 1 << 11,   // stacks only: a thread that works beside the training loop
+    SNAP_TRAIT_ADAM = 1 << 11,
+    SNAP_TRAIT_ASIDE = 1 << 12, // stacks only: a thread that works beside the training loop
 };
 
 enum { SNAP_NO_CATEGORY = SNAP_MAX_CATEGORIES };

@@ -34,7 +34,7 @@ def test_a_late_start_gives_its_model_away():
     assert (held["parameter"], held["optimizer"]) == (LM_WEIGHTS, 2 * LM_WEIGHTS)
 
 
-@pytest.mark.parametrize("name", ["late", "late-in-place", "loader", "checkpoint-kept", "prefetch"])
+@pytest.mark.parametrize("name", ["late", "late-in-place", "late-average", "loader", "checkpoint-kept", "prefetch"])
 def test_parameters_gradients_and_adams_state(name):
     held = categories(recording(f"habits/{name}"))
     assert (held["parameter"], held["gradient"], held["optimizer"]) == (WEIGHTS, WEIGHTS, 2 * WEIGHTS)

@@ -73,6 +73,12 @@ def late_in_place():
     return started_late(False)
 
 
+@job()
+def late_average():
+    average = network().cuda()
+    return average, started_late(True)
+
+
 def move(model):
     for parameter in model.parameters():
         parameter.data = parameter.data.to("cuda")
