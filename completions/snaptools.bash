@@ -44,7 +44,7 @@ _snaptools() {
     snap-events:--columns | snap-events:-c) words='device event seconds action address size block_size stream pool requested allocated active reserved' ;;
     snap-export:--format | snap-export:-f) words='pickle json perfetto' ;;
     snap-html:--align | snap-plot-gnuplot:--align | snap-ranks:--align) words='clock start step' ;;
-    snap-leaks:--columns | snap-leaks:-c) words='device site bytes_per_step steps bytes blocks' ;;
+    snap-leaks:--columns | snap-leaks:-c) words='device site bytes_per_step steps bytes blocks via' ;;
     snap-model:--show) words='summary size zip structure tensors code extras memory' ;;
     snap-model:--columns | snap-model:-c) words='source kind file tensors storages bytes stored compressed overhead name packed method depth key type value dtype shape device storage storage_bytes offset stride shares line text source_file source_line pickle' ;;
     snap-oom:--columns | snap-oom:-c) words='device event size verdict allocated reserved device_free largest_free remedy site hints' ;;

@@ -50,7 +50,7 @@ complete -c snap-html -c snap-plot-gnuplot -c snap-ranks -l align -x -a 'clock s
 complete -c snap-html -c snap-plot-gnuplot -c snap-ranks -l rank-pattern -x -a '' -d 'captures the rank in a file'"'"'s name or path'
 complete -c snap-leaks -l check -d 'exit 1 on a leak, and 2 with too few steps to tell'
 complete -c snap-leaks -l never-freed -d 'list all that the trace allocated and never freed'
-complete -c snap-leaks -l columns -s c -x -a 'device site bytes_per_step steps bytes blocks' -d 'only these columns, in this order'
+complete -c snap-leaks -l columns -s c -x -a 'device site bytes_per_step steps bytes blocks via' -d 'only these columns, in this order'
 complete -c snap-mcp -l root -rF -d 'read only under this folder, not the current one; it may be repeated'
 complete -c snap-mcp -l timeout -x -a '' -d 'stop a tool that runs for this long'
 complete -c snap-model -l show -x -a 'summary size zip structure tensors code extras memory' -d 'what to show'

@@ -204,8 +204,8 @@ snap-leaks) _arguments -s \
     '--cache[keep the replayed input for the next run\: see snap-cache]' \
     '--format=[the format]:value:(table tsv csv json jsonl)' \
     '-f+[the format]:value:(table tsv csv json jsonl)' \
-    '--columns=[only these columns, in this order]:value:(device site bytes_per_step steps bytes blocks)' \
-    '-c+[only these columns, in this order]:value:(device site bytes_per_step steps bytes blocks)' \
+    '--columns=[only these columns, in this order]:value:(device site bytes_per_step steps bytes blocks via)' \
+    '-c+[only these columns, in this order]:value:(device site bytes_per_step steps bytes blocks via)' \
     '--no-header[leave out the header line]' \
     '-H[leave out the header line]' \
     '--output=[write this file, whole or not at all]:value:_files' \
