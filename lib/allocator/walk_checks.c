@@ -39,9 +39,18 @@ bool snap_walk_check_reading(snap_walk *walk, uint64_t active) {
     return true;
 }
 
-static bool check_block(snap_walk *walk, const snap_block *dumped, uint64_t *matched) {
+// The dump is in address order, so its next block is usually the next live one.
+static uint32_t node_at(const snap_space *space, uint32_t previous, uint64_t address) {
+    const snap_node *nodes = space->nodes.at;
+    uint32_t node = previous ? nodes[previous].next : 0;
+    node = nodes[node].state == SNAP_BLOCK_FREE ? nodes[node].next : node;
+    return snap_node_is_live(&nodes[node]) && nodes[node].address == address
+               ? node
+               : snap_map_get(&space->by_address, address);
+}
+
+static bool check_block(snap_walk *walk, uint32_t node, const snap_block *dumped, uint64_t *matched) {
     const snap_survey *survey = walk->survey;
-    uint32_t node = snap_map_get(&walk->space.by_address, dumped->address);
     const snap_node *block = &walk->space.nodes.at[node];
     bool unseen = survey->lacks_completions ? !snap_node_is_live(block)
                                             : !survey->actions[SNAP_FREE_REQUESTED] && survey->surveyed &&
@@ -85,9 +94,12 @@ static bool check_segments(snap_walk *walk) {
 bool snap_walk_check_dump(snap_walk *walk) {
     const snap_state *dump = &walk->survey->raw->state;
     uint64_t matched = 0;
-    for (size_t i = 0; i < dump->blocks.count; i++)
-        if (!check_block(walk, &dump->blocks.at[i], &matched))
+    uint32_t node = 0;
+    for (size_t i = 0; i < dump->blocks.count; i++) {
+        node = node_at(&walk->space, node, dump->blocks.at[i].address);
+        if (!check_block(walk, node, &dump->blocks.at[i], &matched))
             return false;
+    }
     if (matched != walk->live_blocks)
         return snap_walk_stop(walk, "lacks blocks that no event frees");
     if (walk->mode == SNAP_WALK_TRUST && walk->mixes_modes && walk->mode_matters)

@@ -1,7 +1,7 @@
 // The segments of a walk. A node's `segment` is its place in the evidence.
 #include "allocator/walk.h"
 
-enum { BYPASSES_PER_OPENING = 4 };
+enum { BYPASSES_PER_OPENING = 4, MANY_SEGMENTS = 8192, FEW_RANGES = 8 };
 
 static bool observe_segment(snap_walk *walk, uint32_t node, const snap_segment *segment, bool known) {
     snap_node *block = &walk->space.nodes.at[node];
@@ -122,7 +122,8 @@ bool snap_walk_check_opening(snap_walk *walk, uint32_t node, uint64_t request) {
     // A retry completes pending frees, and opens its segment without looking at the cache again.
     if (walk->survey->lacks_completions || walk->number == walk->after_release + 1)
         return true;
-    size_t found = 0, count = SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES);
+    size_t found = 0,
+           count = walk->ranges < MANY_SEGMENTS ? SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES) : FEW_RANGES;
     for (size_t age = 1; age <= count && found < BYPASSES_PER_OPENING; age++) {
         const snap_node *fence = &nodes[walk->recent[(walk->ranges - age) % SNAP_RECENT_RANGES]];
         const snap_node *last = &nodes[fence->previous];

@@ -8,7 +8,7 @@ import pytest
 from harness import BUILD, DATA, TOOLS, execute, recording, run, unpacked
 
 INPUTS = {"mlp": "mlp", "oom": "oom-fragmented", "odd": "odd-text", "late": "habits/late",
-          "loop": "habits/leak-outputs"}
+          "loop": "habits/leak-outputs", "unsplit": "allocator/unsplit-pool-deleted", "rotated": "allocator/rotated"}
 COMMANDS = [
     "snap-unpickle odd -o out",
     "snap-unpickle -f text mlp",
@@ -31,6 +31,8 @@ COMMANDS = [
     "snap-segments --pins oom",
     "snap-segments --map -f table oom",
     "snap-whatif --conf expandable_segments:True oom",
+    "snap-whatif --capacity 1G --conf max_split_size_mb:64 -f tsv late",
+    "snap-peak unsplit rotated",
     "snap-oom -f table oom",
     "snap-ranks -j 1 mlp.snap odd",
     "snap-ranks -j 1 --rank-pattern [0-9] --align step -f table job",
