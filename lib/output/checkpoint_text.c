@@ -116,7 +116,7 @@ static void put_extra(void *context, const snap_zip_entry *entry, snap_text text
     else
         snap_printf(sink, "(%s is over the limit; --limit %" PRIu64 " shows it)",
                     snap_readable_size(entry->bytes).text, entry->bytes);
-    snap_put_string(sink, text.size && text.at[text.size - 1] == '\n' ? "\n" : "\n\n");
+    snap_put_string(sink, text.at && text.size && text.at[text.size - 1] == '\n' ? "\n" : "\n\n");
 }
 
 bool snap_put_model_extras(const snap_model_report *report, snap_sink *sink, snap_error *error) {
