@@ -53,6 +53,8 @@ COMMANDS = [
     "snap-sqlite --query memory_peak odd",
     "snap-model model.pt",
     "snap-model --html model.pt -o out",
+    "snap-model --pickle model.pt",
+    "snap-model --show code model.pt",
     "snap-mcp",
 ]
 REQUESTS = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n'

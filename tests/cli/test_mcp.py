@@ -1,11 +1,12 @@
 """snap-mcp on the wire, with what the SDK's client (see tests/mcp) would never send."""
+import itertools
 import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import BIN, DATA, execute, recording, refused, run
+from harness import BIN, BUILD, DATA, execute, recording, refused, run
 
 META = "io.modelcontextprotocol/"
 ENVELOPE = {META + "protocolVersion": "2026-07-28", META + "clientCapabilities": {}}
@@ -249,3 +250,21 @@ def test_a_new_option_and_column_need_no_change_here():
     assert "words" in tool["outputSchema"]["properties"]["rows"]["items"]["properties"]
     (row,) = called["result"]["structuredContent"]["rows"]
     assert row == {"words": "--cache --format=json --depth=3 -- x"}
+
+
+def test_each_failed_allocation_is_reported():
+    """The faulty server runs the sound tools beside it."""
+    server = shutil.copy(BUILD / "faulty" / "snap-mcp", "..")
+    for tool in "snap-peak", "snap-stacks":
+        os.symlink(BIN / tool, f"../{tool}")
+    messages = request("tools/list"), calling("focus", {"file": "x"})
+    expected = serve(*messages, server=server)
+    for turn in itertools.count(1):
+        result = execute([server], input="\n".join(map(json.dumps, messages)), status=(0, 2),
+                         env={"FAIL_ALLOCATION": turn, "FAULT_REACHED": "reached"})
+        replies = [json.loads(line) for line in result.text.splitlines()]
+        assert replies == expected or "out of memory" in result.stderr + result.text, turn
+        if not Path("reached").exists():
+            break
+        os.remove("reached")
+    assert turn > 20

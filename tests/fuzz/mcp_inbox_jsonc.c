@@ -1,8 +1,6 @@
-// The MCP server's framing. An input of odd length comes after enough spaces to make its first line
-// oversized.
+// The MCP server's framing. An input of odd length starts in a line that is already too long.
 #include "cli/mcp.h"
 #include <snap/spool.h>
-#include <snap/terminal.h>
 #include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -10,11 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     snap_error error;
     snap_sink sink = {0};
-    snap_inbox inbox = {0};
+    snap_inbox inbox = {.oversized = size % 2};
     int descriptor;
     if (!snap_open_temporary(&descriptor, &error) || !snap_sink_attach(&sink, descriptor, "input", &error))
         abort();
-    snap_put_spaces(&sink, size % 2 ? SNAP_MCP_MAX_REQUEST - size / 2 : 0);
     snap_put(&sink, data, size);
     if (!snap_sink_flush(&sink, &error) || lseek(descriptor, 0, SEEK_SET) != 0 ||
         dup2(descriptor, STDIN_FILENO) < 0)
