@@ -62,7 +62,7 @@ snap_value_kind snap_value_kind_of(const snap_pickle *pickle, snap_value value) 
 }
 
 static snap_text contents_of(const snap_pickle *pickle, snap_value value) {
-    return snap_interned(&pickle->contents, (snap_id)snap_value_payload(value));
+    return pickle->contents.items.at[snap_value_payload(value) - 1];
 }
 
 snap_text snap_value_text(const snap_pickle *pickle, snap_value value) {

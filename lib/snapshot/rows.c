@@ -42,8 +42,12 @@ snap_id snap_schema_frame(snap_schema *schema, snap_value value, snap_error *err
     if (!snap_schema_dict(schema, value, "a frame", &pairs, error) ||
         !read_frame(schema, pairs, &frame, error))
         return 0;
-    return remember(schema, &schema->frames, value, snap_add_frame(&schema->trace->dictionary, &frame, error),
-                    error);
+    id = snap_add_frame(&schema->trace->dictionary, &frame, error);
+    if (!id || !snap_extend(&schema->frame_values, (size_t)id + 1, error))
+        return 0;
+    if (!snap_pickle_node(schema->pickle, value))
+        schema->frame_values.at[id] = value;
+    return remember(schema, &schema->frames, value, id, error);
 }
 
 snap_id snap_schema_stack(snap_schema *schema, snap_value value, snap_error *error) {

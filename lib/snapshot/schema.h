@@ -9,11 +9,12 @@
 
 #define SNAP_KEYS(X)                                                                                         \
     X(segments)                                                                                              \
-    X(host_segments) X(device_traces) X(host_traces) X(external_annotations) X(allocator_settings) X(action) \
-        X(addr) X(size) X(stream) X(time_us) X(device_free) X(frames) X(address) X(requested_size) X(state)  \
-            X(history) X(real_size) X(device) X(total_size) X(allocated_size) X(active_size) X(allocated)    \
-                X(active) X(segment_type) X(segment_pool_id) X(is_expandable) X(blocks) X(filename) X(line)  \
-                    X(name) X(stage)
+    X(host_segments)                                                                                         \
+    X(device_traces) X(host_traces) X(external_annotations) X(allocator_settings) X(action) X(addr) X(size)  \
+        X(stream) X(time_us) X(device_free) X(frames) X(address) X(requested_size) X(state) X(history)       \
+            X(real_size) X(device) X(total_size) X(allocated_size) X(active_size) X(allocated) X(active)     \
+                X(segment_type) X(segment_pool_id) X(is_expandable) X(blocks) X(filename) X(line) X(name)    \
+                    X(stage)
 
 #define SNAP_KEY_CONSTANT(name) KEY_##name,
 typedef enum snap_key { SNAP_KEYS(SNAP_KEY_CONSTANT) KEY_UNKNOWN } snap_key;
@@ -45,7 +46,8 @@ typedef struct snap_schema {
     // tokens and rows may still be copied; callers raise it as they read.
     uint64_t allowance;
 
-    snap_map frames, stacks, tokens; // from values to the dictionary's ids
+    snap_map frames, stacks, tokens;      // from values to the dictionary's ids
+    SNAP_VECTOR(snap_value) frame_values; // and back, by id
     SNAP_VECTOR(snap_id) frame_list;
     SNAP_VECTOR(snap_id) token_list; // of the records being read, innermost last
     SNAP_VECTOR(snap_id) settings;

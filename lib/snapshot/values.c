@@ -22,6 +22,7 @@ void snap_schema_free(snap_schema *schema) {
     snap_map_free(&schema->frames);
     snap_map_free(&schema->stacks);
     snap_map_free(&schema->tokens);
+    free(schema->frame_values.at);
     free(schema->frame_list.at);
     free(schema->token_list.at);
     free(schema->settings.at);
@@ -119,6 +120,21 @@ static bool add_token(snap_schema *schema, snap_value value, snap_error *error) 
     return snap_schema_spend(schema, 1, error) && snap_push(&schema->token_list, token, error);
 }
 
+// Turns a list that was taken as a stack into a list again, since an unknown key shares it.
+static bool restore_stack(snap_schema *schema, snap_value *value, snap_error *error) {
+    snap_id stack = snap_value_form(*value) == SNAP_VALUE_TAKEN ? schema->taken.stack(*value) : 0;
+    if (!stack)
+        return true;
+    snap_ids frames = snap_stack(&schema->trace->dictionary, stack);
+    snap_value *items = snap_calloc(frames.count, sizeof *items, error);
+    for (size_t i = 0; items && i < frames.count; i++)
+        items[i] = schema->frame_values.at[frames.at[i]];
+    bool ok = items && snap_make_container(schema->pickle, SNAP_VALUE_LIST,
+                                           (snap_values){items, frames.count}, value, error);
+    free(items);
+    return ok;
+}
+
 bool snap_schema_extra(snap_schema *schema, const snap_value pair[2], snap_error *error) {
     snap_values left[SNAP_MAX_EXTRAS_NESTING + 1];
     left[0] = (snap_values){pair, 2};
@@ -129,6 +145,8 @@ bool snap_schema_extra(snap_schema *schema, const snap_value pair[2], snap_error
         }
         snap_value value = snap_value_resolve(schema->pickle, *left[depth].at++);
         left[depth].count--;
+        if (!restore_stack(schema, &value, error))
+            return false;
         snap_values inside = snap_value_items(schema->pickle, value);
         if (inside.count && depth == SNAP_MAX_EXTRAS_NESTING)
             return snap_fail(error,

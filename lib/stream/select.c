@@ -19,7 +19,7 @@ static bool open_part(selector *self, snap_device *part) {
     snap_cursor *cursor = self->cursor;
     snap_state *state = &part->state;
     if (!snap_segments_list(&cursor->segments, state, cursor->error) ||
-        !snap_extend(&self->slots, cursor->blocks.count, cursor->error))
+        !snap_extend(&self->slots, cursor->blocks.count + 1, cursor->error))
         return false;
     for (size_t slot = 0; slot < cursor->blocks.count; slot++) {
         snap_block block = cursor->blocks.at[slot];

@@ -148,6 +148,13 @@ def test_shared_traces_and_unknown_keys():
     assert raw.settings == {"future": future}
 
 
+def test_an_unknown_key_shares_a_stack():
+    snapshot = load(recording("lm"))
+    trace = snapshot["device_traces"][0]
+    trace[-1]["alloc_frames"] = trace[5000]["frames"]
+    assert unpickled(pickle.dumps(snapshot)).traces == traces_of(snapshot)
+
+
 def test_shared_blocks_and_missing_addresses():
     block = {"size": 512, "requested_size": 100, "state": "active_awaiting_free"}
     blocks = [block] * 3 + [{"size": 2 * MIB - 1536, "state": "inactive"}]

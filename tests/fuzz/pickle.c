@@ -21,8 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     snap_put(&input, bytes, size);
     // The shortcut keeps clear of the end of its input, so blanks move that away.
     snap_printf(&input, "%*s", size % 8 ? 4200 : 0, "");
-    bool both = unpickle(&input, false, &slow) & unpickle(&input, true, &fast);
-    CHECK(!both ||
+    bool read_slowly = unpickle(&input, false, &slow), read_fast = unpickle(&input, true, &fast);
+    CHECK(read_slowly == read_fast);
+    CHECK(!read_fast ||
           !snap_text_compare((snap_text){slow.bytes, slow.size}, (snap_text){fast.bytes, fast.size}));
     snap_sink_free(&input);
     snap_sink_free(&slow);
