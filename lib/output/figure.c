@@ -9,7 +9,7 @@ const char *snap_figure_text(snap_figure *figure, const char *format, ...) {
     char text[LONGEST_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     snap_id id = figure->failed ? 0 : snap_intern(&figure->texts, text, strlen(text), figure->error);
     figure->failed = !id;

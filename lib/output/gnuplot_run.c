@@ -75,8 +75,8 @@ bool snap_gnuplot_run(snap_text script, snap_sink *picture, snap_error *error) {
     bool done = ready ? run(input, complaints, picture, error)
                       : snap_fail_errno(error, errno, "cannot write gnuplot's script to a temporary file");
     if (input)
-        fclose(input);
+        (void)fclose(input);
     if (complaints)
-        fclose(complaints);
+        (void)fclose(complaints);
     return done;
 }

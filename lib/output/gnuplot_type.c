@@ -29,8 +29,9 @@ static double column_place(const snap_placement *place, double column) {
 // Marks the rows whose middles lie between two values, and at least that of `high`.
 static void put_stroke(const snap_placement *place, double x, double low, double high) {
     double row = -snap_lane_place(place, 0);
-    for (double step = round(high / row); step >= fmin(round(low / row), round(high / row)); step--)
-        snap_printf(place->script, "%.12g %.12g\n", x, fmin(step * row, place->ceiling));
+    long top = lround(high / row);
+ for (long line = SNAP_MIN(lround(low / row), top); line <= top; line++)
+        snap_printf(place->script, "%.12g %.12g\n", x, fmin((double)line * row, place->ceiling));
 }
 
 // The sample that is highest in the top layer, among those that hold between two places. `next` moves on.
