@@ -146,7 +146,8 @@ static bool plot_inputs(snap_cli *cli, snap_figure *figure, const snap_canvas *c
 
         snap_input_free(&input);
     }
-    if (done && figure->panels.count) figure->title = plot.name_source ? snap_figure_text(figure, "%zu snapshots", cli->files.count)
+    if (done && figure->panels.count)
+        figure->title = plot.name_source ? snap_figure_text(figure, "%zu snapshots", cli->files.count)
                                          : figure->panels.at[0]->source;
     return done;
 }

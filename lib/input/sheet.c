@@ -94,7 +94,9 @@ static bool take_values(reader *from) {
 static void take_row(int end, void *context) {
     (void)end;
     reader *from = context;
-    if (!from->failed && is_header(from))
+    while (from->row.count && !from->row.at[from->row.count - 1].at)
+ from->row.count--;
+ if (!from->failed && is_header(from))
         from->failed = !take_header(from);
     else if (!from->failed && (from->columns.count || from->headerless))
         from->failed = !take_values(from);
@@ -157,12 +159,11 @@ static bool parse_any(reader *from, snap_text text) {
             break;
     }
     if (from->form->unnamed) {
-        snap_text first = {text.at, line_size(text)};
-        const char *separator = separators;
-        while (first.size && separator[1] && !memchr(first.at, *separator, first.size))
-            separator++;
-        from->headerless = !from->columns.count;
-        return !from->headerless || parse(from, text, *separator);
+        // Without one, it is the one under which there are rows.
+from->headerless = !from->columns.count;
+for (const char *separator = separators; from->headerless && *separator && !from->sheet->lines.count; separator++)
+  if (!parse(from, text, *separator)) return false;
+return true;
     }
     snap_names required = {{0}};
     for (size_t i = 0; i < from->form->required; i++)

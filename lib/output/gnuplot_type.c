@@ -30,7 +30,7 @@ static double column_place(const snap_placement *place, double column) {
 static void put_stroke(const snap_placement *place, double x, double low, double high) {
     double row = -snap_lane_place(place, 0);
     long top = lround(high / row);
- for (long line = SNAP_MIN(lround(low / row), top); line <= top; line++)
+    for (long line = SNAP_MIN(lround(low / row), top); line <= top; line++)
         snap_printf(place->script, "%.12g %.12g\n", x, fmin((double)line * row, place->ceiling));
 }
 

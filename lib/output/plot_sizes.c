@@ -50,7 +50,8 @@ static bool count_blocks(const snap_plotter *plotter, histograms *counts) {
             continue;
         uint64_t now = plotter->by_time ? cursor.event.time : (uint64_t)cursor.number,
                  weight = weight_of(plotter, block);
-        if (cursor.event.action == SNAP_ALLOC && (done = snap_extend(&births, (size_t)cursor.slot + 1, error))) {
+        if (cursor.event.action == SNAP_ALLOC &&
+            (done = snap_extend(&births, (size_t)cursor.slot + 1, error))) {
             births.at[cursor.slot] = now;
             counts->sizes[highest_bit(block->size)] += weight;
             counts->never_freed += weight;

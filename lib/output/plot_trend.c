@@ -2,17 +2,17 @@
 #include "output/plot_parts.h"
 #include <math.h>
 #include <snap/sheet.h>
+#include <snap/words.h>
 
 enum { LABEL, BYTES, SOURCE, DEVICE, METRIC, COLUMNS };
-enum { UNLABELLED_WIDTH = 9, FULL_HASH = 40, SHORT_HASH = 7 };
+enum { NO_METRIC = SNAP_METRICS, UNLABELLED_WIDTH = 9, FULL_HASH = 40, SHORT_HASH = 7 };
 static const char *const names[] = {"label", "bytes", "source", "device", "metric", NULL};
 
-// Without a header the columns are snap-peak's own, and the label is the last.
+// Without a header the columns are snap-peak's own, and the label is the last. A short row is a title.
 static const char *unnamed(size_t place, size_t width) {
     static const unsigned first[] = {SOURCE, DEVICE, METRIC, BYTES};
-    if (width <= UNLABELLED_WIDTH)
-        return NULL;
-    return place < SNAP_COUNT(first) ? names[first[place]] : place + 1 == width ? names[LABEL] : NULL;
+    if (place < SNAP_COUNT(first)) return width < SNAP_COUNT(first) ? NULL : names[first[place]];
+ return width > UNLABELLED_WIDTH && place + 1 == width ? names[LABEL] : NULL;
 }
 
 typedef struct reading {
@@ -30,15 +30,9 @@ typedef struct history {
 static bool parse_row(const snap_sheet *sheet, size_t row, history *past, reading *result,
                       snap_error *error) {
     snap_text cells[COLUMNS];
-    for (size_t i = 0; i < COLUMNS; i++)
-        cells[i] = snap_sheet_cell(sheet, row, i);
-    if (!cells[LABEL].at || !cells[BYTES].at)
-        return snap_fail(error, "no %s; write the history with `snap-peak --label NAME -f csv -H`",
-                         names[cells[LABEL].at ? BYTES : LABEL]);
-    result->metric = cells[METRIC].at ? snap_name_index(snap_metric_names, cells[METRIC]) : SNAP_ALLOCATED;
-    if (result->metric == SNAP_METRICS)
-        return snap_fail(error, "'%s' is no counter; use requested, allocated, active or reserved",
-                         cells[METRIC].at);
+    for (size_t i = 0; i < COLUMNS; i++) { cells[i] = snap_sheet_cell(sheet, row, i);
+ if (!cells[i].at && (i <= BYTES || snap_sheet_cell(sheet, 0, i).at)) return snap_fail(error, "no %s; write the history with `snap-peak --label NAME -f csv -H`", names[i]); }
+if (cells[METRIC].at && !snap_parse_choice(cells[METRIC], snap_metric_names, &result->metric, error)) return false;
     if (cells[DEVICE].at && !snap_parse_device(cells[DEVICE], &result->device))
         return snap_fail(error, "'%s' is no device; use a number, or host", cells[DEVICE].at);
     return snap_parse_size(cells[BYTES], &result->bytes, error) &&
@@ -52,7 +46,7 @@ static bool read_history(history *past, const char *path, snap_error *error) {
     bool done = snap_sheet_read(&sheet, path,
                                 &(snap_sheet_form){.names = names, .required = 2, .unnamed = unnamed}, error);
     for (size_t row = 0; done && row < sheet.lines.count; row++) {
-        reading next = {.device = SNAP_NO_DEVICE, .order = past->readings.count};
+        reading next = {.device = SNAP_NO_DEVICE, .metric = NO_METRIC, .order = past->readings.count};
         done = (parse_row(&sheet, row, past, &next, error) ||
                 snap_fail_at(error, "%s: line %zu", path, sheet.lines.at[row])) &&
                snap_push(&past->readings, next, error);
@@ -114,9 +108,8 @@ static snap_panel *add_panel(snap_figure *figure, const history *past, const rea
 
 // The legend gives the latest peak, and how far that is from the one before.
 static void add_line(snap_figure *figure, snap_panel *panel, const reading *line, size_t count) {
-    static const uint32_t hues[SNAP_METRICS] = {SNAP_HUE_GREEN, SNAP_HUE_BLUE, SNAP_HUE_PINK,
-                                                SNAP_HUE_ORANGE};
-    const char *name = snap_metric_names[line->metric];
+    static const uint32_t hues[] = {SNAP_HUE_GREEN, SNAP_HUE_BLUE, SNAP_HUE_PINK, SNAP_HUE_ORANGE, [NO_METRIC] = SNAP_HUE_BLUE};
+    const char *name = line->metric == NO_METRIC ? "peak" : snap_metric_names[line->metric];
     uint64_t latest = line[count - 1].bytes, before = line[count - SNAP_MIN(count, 2)].bytes;
     const char *label = snap_figure_text(figure, "%s: %s", name, snap_readable_size(latest).text);
     if (latest != before)
@@ -140,7 +133,8 @@ static void add_panels(snap_figure *figure, const history *past, unsigned metric
         while (end < past->readings.count && all[end].source == first->source &&
                all[end].device == first->device && all[end].metric == first->metric)
             end++;
-        if (!(metrics >> first->metric & 1) || (device != SNAP_NO_DEVICE && device != first->device))
+        bool wanted = first->metric == NO_METRIC || metrics >> first->metric & 1;
+ if (!wanted || (device != SNAP_NO_DEVICE && device != first->device))
             continue;
         if (!previous || previous->source != first->source || previous->device != first->device)
             panel = add_panel(figure, past, first);

@@ -206,7 +206,8 @@ def history(*options):
     lambda: history(),
     lambda: "\ufeffPeaks\r\n\r\n" + history("-c", "label,metric,bytes").replace("\n", "\r\n"),
     lambda: history("-H").replace(",", ";").replace("v2;", "v2,"),
-], ids=["as appended", "with headers", "from a spreadsheet", "with semicolons"])
+    lambda: "# Nightly\n" + history("-H").replace("\n", ",\n").replace("allocated", "Allocated"),
+], ids=["as appended", "with headers", "from a spreadsheet", "with semicolons", "with a title"])
 def test_a_trend_reads_the_history(save):
     Path("history.csv").write_bytes(save().encode())
     peaks = rows("snap-peak", "-m", "allocated", LM, recording("lm-checkpointing"))
@@ -218,8 +219,9 @@ def test_a_trend_reads_the_history(save):
 @pytest.mark.parametrize("text, cause", [
     ("label,bytes\na,12\nb,lots\n", "line 3"),
     ("label,bytes\n", "no rows"),
+    ("label,bytes,metric\na,1,allocated\nTotal,1,\n", "line 3: no metric"),
     ("label,bytes,metric\na,1,peak\n", "peak"),
-    ("x.pickle,0,allocated,1,2,0.1,exact,0,0\n", "label"),
+    ("x.pickle,0,allocated,1,2,0.1,exact,0,0\n", "line 1: no label"),
 ])
 def test_a_bad_history_is_refused(text, cause):
     Path("history.csv").write_text(text)
