@@ -95,8 +95,8 @@ static void take_row(int end, void *context) {
     (void)end;
     reader *from = context;
     while (from->row.count && !from->row.at[from->row.count - 1].at)
- from->row.count--;
- if (!from->failed && is_header(from))
+        from->row.count--;
+    if (!from->failed && is_header(from))
         from->failed = !take_header(from);
     else if (!from->failed && (from->columns.count || from->headerless))
         from->failed = !take_values(from);
@@ -160,10 +160,12 @@ static bool parse_any(reader *from, snap_text text) {
     }
     if (from->form->unnamed) {
         // Without one, it is the one under which there are rows.
-from->headerless = !from->columns.count;
-for (const char *separator = separators; from->headerless && *separator && !from->sheet->lines.count; separator++)
-  if (!parse(from, text, *separator)) return false;
-return true;
+        from->headerless = !from->columns.count;
+        for (const char *separator = separators; from->headerless && *separator && !from->sheet->lines.count;
+             separator++)
+            if (!parse(from, text, *separator))
+                return false;
+        return true;
     }
     snap_names required = {{0}};
     for (size_t i = 0; i < from->form->required; i++)

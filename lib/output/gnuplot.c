@@ -46,7 +46,7 @@ static void place_legend(snap_placement *place, size_t width) {
         place->legend = SNAP_LEGEND_ABOVE;
         place->top += entries || place->panel->small;
     } else if (place->lanes || entry <= width / 4) {
-        place->right = SNAP_MIN(entry, width / 3);
+        place->right = SNAP_MIN(entry + 1, width / 3);
         place->height = SNAP_MAX(place->height, entries + entries / 8 + 1);
     } else {
         size_t columns = SNAP_MAX(room / entry, 1);

@@ -52,7 +52,7 @@ static void put_data(const snap_placement *place, size_t index, size_t lane) {
     snap_sink *script = place->script;
     double pixel = (panel->x.to - panel->x.from) / (double)place->width / 8;
     double sliver = place->ceiling / (double)place->height / 16; // so that a rare size still shows
-    double gap = panel->pitch > 4 * pixel ? panel->pitch * 0.06 : 0;
+    double gap = panel->pitch > 4 * pixel ? panel->pitch * 0.06 : -pixel / 2; // narrow columns overlap
     for (size_t i = 0; i < series->samples.count; i++) {
         snap_sample sample = series->samples.at[i];
         switch (series->shape) {

@@ -11,8 +11,9 @@ static const char *const names[] = {"label", "bytes", "source", "device", "metri
 // Without a header the columns are snap-peak's own, and the label is the last. A short row is a title.
 static const char *unnamed(size_t place, size_t width) {
     static const unsigned first[] = {SOURCE, DEVICE, METRIC, BYTES};
-    if (place < SNAP_COUNT(first)) return width < SNAP_COUNT(first) ? NULL : names[first[place]];
- return width > UNLABELLED_WIDTH && place + 1 == width ? names[LABEL] : NULL;
+    if (place < SNAP_COUNT(first))
+        return width < SNAP_COUNT(first) ? NULL : names[first[place]];
+    return width > UNLABELLED_WIDTH && place + 1 == width ? names[LABEL] : NULL;
 }
 
 typedef struct reading {
@@ -30,9 +31,14 @@ typedef struct history {
 static bool parse_row(const snap_sheet *sheet, size_t row, history *past, reading *result,
                       snap_error *error) {
     snap_text cells[COLUMNS];
-    for (size_t i = 0; i < COLUMNS; i++) { cells[i] = snap_sheet_cell(sheet, row, i);
- if (!cells[i].at && (i <= BYTES || snap_sheet_cell(sheet, 0, i).at)) return snap_fail(error, "no %s; write the history with `snap-peak --label NAME -f csv -H`", names[i]); }
-if (cells[METRIC].at && !snap_parse_choice(cells[METRIC], snap_metric_names, &result->metric, error)) return false;
+    for (size_t i = 0; i < COLUMNS; i++) {
+        cells[i] = snap_sheet_cell(sheet, row, i);
+        if (!cells[i].at && (i <= BYTES || snap_sheet_cell(sheet, 0, i).at))
+            return snap_fail(error, "no %s; write the history with `snap-peak --label NAME -f csv -H`",
+                             names[i]);
+    }
+    if (cells[METRIC].at && !snap_parse_choice(cells[METRIC], snap_metric_names, &result->metric, error))
+        return false;
     if (cells[DEVICE].at && !snap_parse_device(cells[DEVICE], &result->device))
         return snap_fail(error, "'%s' is no device; use a number, or host", cells[DEVICE].at);
     return snap_parse_size(cells[BYTES], &result->bytes, error) &&
@@ -108,7 +114,8 @@ static snap_panel *add_panel(snap_figure *figure, const history *past, const rea
 
 // The legend gives the latest peak, and how far that is from the one before.
 static void add_line(snap_figure *figure, snap_panel *panel, const reading *line, size_t count) {
-    static const uint32_t hues[] = {SNAP_HUE_GREEN, SNAP_HUE_BLUE, SNAP_HUE_PINK, SNAP_HUE_ORANGE, [NO_METRIC] = SNAP_HUE_BLUE};
+    static const uint32_t hues[] = {SNAP_HUE_GREEN, SNAP_HUE_BLUE, SNAP_HUE_PINK,
+                                    SNAP_HUE_ORANGE, [NO_METRIC] = SNAP_HUE_BLUE};
     const char *name = line->metric == NO_METRIC ? "peak" : snap_metric_names[line->metric];
     uint64_t latest = line[count - 1].bytes, before = line[count - SNAP_MIN(count, 2)].bytes;
     const char *label = snap_figure_text(figure, "%s: %s", name, snap_readable_size(latest).text);
@@ -134,7 +141,7 @@ static void add_panels(snap_figure *figure, const history *past, unsigned metric
                all[end].device == first->device && all[end].metric == first->metric)
             end++;
         bool wanted = first->metric == NO_METRIC || metrics >> first->metric & 1;
- if (!wanted || (device != SNAP_NO_DEVICE && device != first->device))
+        if (!wanted || (device != SNAP_NO_DEVICE && device != first->device))
             continue;
         if (!previous || previous->source != first->source || previous->device != first->device)
             panel = add_panel(figure, past, first);
