@@ -60,7 +60,7 @@ def run_examples(examples, statuses=(0,)):
             assert not re.search("not found|unknown option|cannot open|Sanitizer", result.stderr), result.stderr
 
 
-@pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "man").iterdir()))
+@pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "man").glob("*.[157]")))
 def test_examples_in_the_manual(page):
     run_examples(mdoc_examples((ROOT / "man" / page).read_text()))
 
