@@ -2,6 +2,7 @@
 #include "output/database.h"
 #include "output/export_values.h"
 #include <snap/attribute.h>
+#include <snap/map.h>
 
 typedef struct import {
     snap_input *input;
@@ -150,18 +151,16 @@ static bool add_stacks(import *job) {
 
 // A block's site depends on its stack, and on whether it opens the trace.
 static bool add_sites(import *job) {
-    SNAP_VECTOR(bool) added = {0};
+    snap_map added = {0};
     bool done = true;
     for (size_t i = 0; done && i < 2 * (job->dictionary->stacks.items.count + 1); i++) {
         snap_block block = {.stack = (snap_id)(i / 2), .born = -(int64_t)(i % 2)};
         snap_id site = snap_block_site(job->attribution, &block);
-        done = snap_extend(&added, site + 1, job->error);
-        if (done && !added.at[site]) {
-            added.at[site] = true;
+        if (!snap_map_get(&added, site))
             snap_rows_add(&job->rows, (snap_cell[]){snap_cell_id(site), origin_cell(job, site)});
-        }
+        done = snap_map_put(&added, site, 1, job->error);
     }
-    free(added.at);
+    snap_map_free(&added);
     return done;
 }
 

@@ -21,8 +21,7 @@ bool snap_database_failed(const snap_database *database, snap_error *error) {
     const char *message = sqlite3_errmsg(database->connection);
     switch (sqlite3_errcode(database->connection)) {
     case SQLITE_NOMEM: return snap_no_memory(error);
-    case SQLITE_AUTH:
-    case SQLITE_READONLY: return snap_fail(error, SNAP_ONLY_READS);
+    case SQLITE_AUTH: return snap_fail(error, SNAP_ONLY_READS);
     case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

@@ -72,9 +72,9 @@ static bool put_marks(snap_perfetto *out) {
         uint64_t start = snap_perfetto_time(trace, range->start);
         uint64_t end = snap_perfetto_time(trace, SNAP_MIN(range->end, last));
         size_t place = find_lane(lanes, start, end), thread = MARKS_PROCESS + place;
-        if (!lanes[0].at)
+        if (!lanes[0].capacity)
             snap_perfetto_name(out, "process_name", MARKS_PROCESS, thread, "annotations");
-        if (!lanes[place].at)
+        if (!lanes[place].capacity)
             snap_perfetto_name(out, "thread_name", MARKS_PROCESS, thread, "record_function");
         done = snap_push(&lanes[place], end, out->error);
         snap_perfetto_begin(out, "X", snap_string(&trace->dictionary, range->name), MARKS_PROCESS, start);

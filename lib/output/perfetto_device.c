@@ -58,7 +58,8 @@ static void add_frame(walk *w, snap_id frame) {
     size_t start = out->label.size,
            cut = out->options->strip_paths ? file.size - snap_without_directory(file).size : 0;
     snap_put_frame(&out->label, dictionary, frame);
-    if (cut && out->label.size - start >= file.size && memcmp(out->label.bytes + start, file.at, cut) == 0) {
+    if (cut && file.at && out->label.size - start >= file.size &&
+        memcmp(out->label.bytes + start, file.at, cut) == 0) {
         out->label.size -= cut;
         memmove(out->label.bytes + start, out->label.bytes + start + cut, out->label.size - start);
     }
