@@ -24,7 +24,6 @@ typedef struct snap_settings {
     uint32_t divisions[SNAP_SIZE_CLASSES]; // roundup_power2_divisions; 0 and 1 leave sizes alone
     uint64_t large_segment;                // for requests of 1 to 10 MiB, and the large pool's page
     uint64_t max_waste;                    // max_non_split_rounding_mb
-    double collection_threshold;           // garbage_collection_threshold, or 0
     uint64_t pad;                          // added to each request
 } snap_settings;
 

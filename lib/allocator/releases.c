@@ -36,10 +36,10 @@ static bool add_card(snap_releases *releases, snap_workload *workload, const sna
     // The file doesn't give the fraction, so it is taken to be the least that the recording allows.
     if (snap_oom_had_room(&workload->recorded, &cursor->event))
         card.fraction = releases->most_reserved;
-    const snap_card *earlier = workload->cards.count ? &workload->cards.at[workload->cards.count - 1] : NULL;
-    if (earlier && card.fraction < earlier->fraction &&
-        earlier->fraction < reserved + snap_memory_needed(&workload->recorded, cursor->event.size))
-        card.fraction = earlier->fraction;
+    uint64_t earlier = workload->cards.count ? workload->cards.at[workload->cards.count - 1].fraction : 0;
+    if (card.fraction < earlier &&
+        earlier < reserved + snap_memory_needed(&workload->recorded, cursor->event.size))
+        card.fraction = earlier;
     releases->most_reserved = reserved;
     return snap_push(&workload->cards, card, error);
 }

@@ -44,9 +44,6 @@ snap_settings snap_recorded_settings(const snap_trace *trace, const snap_device 
         settings.max_split = max_split;
     read_divisions(dictionary, snap_token_find(dictionary, dumped, "roundup_power2_divisions").inside,
                    &settings);
-    snap_token threshold = snap_token_find(dictionary, dumped, "garbage_collection_threshold");
-    if (threshold.type == 'f')
-        settings.collection_threshold = strtod(threshold.text.at, NULL);
 
     static const char *const variables[] = {"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"};
     for (size_t i = 0; i < SNAP_COUNT(variables); i++) {

@@ -125,10 +125,11 @@ static bool read_free(reader *r) {
         return false;
     if (r->cursor.block->state != SNAP_BLOCK_FREE)
         return add_op(r, SNAP_OP_REQUEST, 0);
-    snap_op *last = r->workload->ops.count ? &r->workload->ops.at[r->workload->ops.count - 1] : NULL;
-    if (!last || last->kind != SNAP_OP_REQUEST || last->slot != r->cursor.slot)
+    snap_op *ops = r->workload->ops.at;
+    size_t count = r->workload->ops.count;
+    if (!count || ops[count - 1].kind != SNAP_OP_REQUEST || ops[count - 1].slot != r->cursor.slot)
         return add_op(r, SNAP_OP_COMPLETE, 0);
-    last->kind = SNAP_OP_FREE;
+    ops[count - 1].kind = SNAP_OP_FREE;
     return true;
 }
 
