@@ -120,14 +120,19 @@ static bool put_rows(const snap_cli *cli, snap_group_rows *rows, const couple *s
 static bool blame(snap_cli *cli, couple *self, const char *summary, snap_error *error) {
     snap_sink sites = {0};
     snap_text text;
-    bool done =
-        compare(cli, self, (snap_grouping){.keys = {SNAP_BY_SITE}, .count = 1, .whole_sites = true}, error);
+    bool done = compare(cli, self, (snap_grouping){.keys = {SNAP_BY_SITE}, .count = 1}, error);
     for (size_t i = 0, named = 0; i < self->changes.count && named < MOST_BLAMED; i++) {
         const snap_change *change = &self->changes.at[i];
         int64_t delta = growth((uint64_t)change->old_bytes, (uint64_t)change->new_bytes);
-        if (delta > 0)
-            snap_printf(&sites, "%s%s (%s)", named++ ? ", " : "", change->key.at,
-                        snap_readable_change(delta).text);
+        if (delta <= 0)
+            continue;
+        snap_printf(&sites, "%s%s (%s", named++ ? ", " : "", change->key.at,
+                    snap_readable_change(delta).text);
+        if (change->via.at)
+            snap_printf(&sites, " via %s", snap_package_path(change->via).at);
+        if (change->op.at)
+            snap_printf(&sites, " in %s", change->op.at);
+        snap_put_char(&sites, ')');
     }
     if ((done = done && snap_sink_text(&sites, &text, error)))
         snap_cli_check_failed(cli, "device %s, which is over the limit of %s; it grew at %s", summary,

@@ -77,10 +77,11 @@ typedef struct snap_stack_line {
 typedef SNAP_VECTOR(snap_stack_line) snap_stack_lines;
 
 // Replaces `lines` with the stack, innermost first: cleaned, or with `all` frames. Its site always shows.
+// The interpreter's own frames between two shown ones leave no line.
 bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool all, snap_stack_lines *lines,
                      snap_error *error);
 // Writes `file:line:function`, unescaped, or the function alone for a native frame without a place.
-void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id frame);
+void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id id);
 // A file's or frame's text from after its last site-packages or dist-packages folder; else all of it.
 snap_text snap_package_path(snap_text path);
 // The folder, with its last slash, that holds all the user's files; empty if there is none.
@@ -112,19 +113,20 @@ typedef struct snap_steps {
     int64_t last_allocation; // its event, else the opening state's; what follows is the job's clean-up
 } snap_steps;
 
-// `device` is a number. An unknown --step-mark fails, with a message that lists the file's marks.
-const snap_steps *snap_steps_of(snap_attribution *attribution, unsigned device, snap_error *error);
+// `number` is the device's, here and below. An unknown --step-mark fails, with a message that lists the
+// file's marks.
+const snap_steps *snap_steps_of(snap_attribution *attribution, unsigned number, snap_error *error);
 // The step that holds an event, or spans.count for the rest.
 size_t snap_step_at(const snap_steps *steps, int64_t event);
 
 // The `record_function` ranges, in order of their starts; they may nest. One that lacks an end runs to that
 // end of the trace, and those that ended before the file's first event are left out.
-const snap_spans *snap_marks_of(snap_attribution *attribution, unsigned device, snap_error *error);
+const snap_spans *snap_marks_of(snap_attribution *attribution, unsigned number, snap_error *error);
 // Always false: says that the file has no mark of this name, and lists those that it has.
 bool snap_fail_mark(const snap_trace *trace, const char *name, snap_error *error);
 
 // Categories, for snap_category_name, indexed by block id. They share their pass with the steps.
-const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned device, snap_error *error);
+const uint8_t *snap_categories_of(snap_attribution *attribution, unsigned number, snap_error *error);
 // Puts them in the extras of the opening blocks of a slice of the trace, which then has the same categories.
 bool snap_note_categories(snap_attribution *attribution, snap_trace *slice, snap_error *error);
 

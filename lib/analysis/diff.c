@@ -21,6 +21,7 @@ typedef struct pairing {
     run runs[2]; // old, new
     snap_interner lines;
     snap_changes *changes;
+    uint16_t best[MOST_ALIGNED + 1][MOST_ALIGNED + 1]; // the likeness of two lists, from each place on
 } pairing;
 
 // `changes` has room for it. Either entry may be NULL.
@@ -44,14 +45,14 @@ static unsigned likeness(const entry *old, const entry *new) {
 
 // Pairs two lists, which are in order of lines, so that they keep their order and are most alike.
 static void align(pairing *self, entry *old, size_t old_count, entry *new, size_t new_count) {
-    uint16_t best[MOST_ALIGNED + 1][MOST_ALIGNED + 1];
-    for (size_t i = old_count + 1; i--;) {
-        for (size_t j = new_count + 1; j--;) {
-            best[i][j] = 0;
-            if (i < old_count && j < new_count) {
-                uint16_t both = (uint16_t)(best[i + 1][j + 1] + likeness(&old[i], &new[j]));
-                best[i][j] = SNAP_MAX(both, SNAP_MAX(best[i + 1][j], best[i][j + 1]));
-            }
+    uint16_t(*best)[MOST_ALIGNED + 1] = self->best;
+    for (size_t j = 0; j <= new_count; j++)
+        best[old_count][j] = 0;
+    for (size_t i = old_count; i--;) {
+        best[i][new_count] = 0;
+        for (size_t j = new_count; j--;) {
+            uint16_t both = (uint16_t)(best[i + 1][j + 1] + likeness(&old[i], &new[j]));
+            best[i][j] = SNAP_MAX(both, SNAP_MAX(best[i + 1][j], best[i][j + 1]));
         }
     }
     for (size_t i = 0, j = 0; i < old_count && j < new_count;) {

@@ -116,21 +116,22 @@ static signature sign(const struct snap_groups_state *state, const snap_block *b
 snap_group *snap_group_of(snap_groups *groups, const snap_block *block, snap_error *error) {
     struct snap_groups_state *state = groups->state;
     signature made = sign(state, block);
-    snap_id *recent = &state->recent[block->stack];
-    if (!*recent || memcmp(snap_interned(&state->signatures, *recent).at, &made, sizeof made) != 0) {
-        *recent = snap_intern(&state->signatures, &made, sizeof made, error);
-        if (!*recent)
+    snap_id id = state->recent[block->stack];
+    const char *recent = snap_interned(&state->signatures, id).at;
+    if (!recent || memcmp(recent, &made, sizeof made) != 0) {
+        if (!(id = snap_intern(&state->signatures, &made, sizeof made, error)))
             return NULL;
-        if (*recent > state->group_of.count) {
+        if (id > state->group_of.count) {
             snap_id group = name_group(groups, block, error);
             if (!group || !snap_push(&state->group_of, group, error))
                 return NULL;
         }
+        state->recent[block->stack] = id;
     }
-    return &groups->list.at[state->group_of.at[*recent - 1] - 1];
+    return &groups->list.at[state->group_of.at[id - 1] - 1];
 }
 
 snap_text snap_group_part(const snap_groups *groups, const snap_group *group, size_t part) {
-    return snap_interned(&groups->state->texts,
-                         snap_interned_ids(&groups->state->identities, group->id).at[part]);
+    snap_ids identity = snap_interned_ids(&groups->state->identities, group->id);
+    return snap_interned(&groups->state->texts, part < identity.count ? identity.at[part] : 0);
 }

@@ -132,8 +132,8 @@ static bool watch_steps(watch *self, snap_cursor *cursor) {
     while (done && snap_cursor_next(cursor)) {
         while (self->step < spans->count && cursor->number > spans->at[self->step].until)
             end_step(self);
-        bool born = cursor->block && cursor->event.action == SNAP_ALLOC;
-        if ((born || cursor->dies) && cursor->block->born > cursor->device->opening_event)
+        bool born = cursor->event.action == SNAP_ALLOC;
+        if (cursor->block && (born || cursor->dies) && cursor->block->born > cursor->device->opening_event)
             done = see_block(self, cursor->block, born);
     }
     while (self->step < spans->count)

@@ -199,7 +199,8 @@ static bool keep_name(judge *self, const char *function, const char *last, const
 }
 
 static bool judge_native(judge *self, const snap_frame *frame, snap_frame_facts *facts) {
-    const char *function = frame->function ? snap_string(self->dictionary, frame->function).at : "";
+    const char *function = snap_string(self->dictionary, frame->function).at;
+    function = function ? function : "";
     facts->traits = SNAP_TRAIT_NATIVE;
     if (strstr(function, "autograd::Engine::"))
         facts->traits |= SNAP_TRAIT_BACKWARD;

@@ -45,7 +45,8 @@ bool snap_loop_see(snap_loop *loop, const snap_attribution *attribution, snap_id
 }
 
 static snap_id frame_of(const search *self, size_t run) {
-    return snap_interned_ids(&self->loop->paths, self->loop->runs.at[run].path).at[self->depth];
+    snap_ids path = snap_interned_ids(&self->loop->paths, self->loop->runs.at[run].path);
+    return self->depth < path.count ? path.at[self->depth] : 0;
 }
 
 static bool starts_turn(const search *self, size_t run) {

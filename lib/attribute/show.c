@@ -12,10 +12,15 @@ bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool al
     lines->count = 0;
     if (!snap_reserve(lines, frames.count, error))
         return false;
+    bool only_native = false; // the last line, which follows a shown one
     for (size_t i = 0; i < frames.count; i++) {
         snap_id frame = frames.at[i];
-        bool shown = all || frame == site || snap_frame_kind_of(attribution, frame) <= SNAP_FRAME_PACKAGE;
-        if (!shown && lines->count && lines->at[lines->count - 1].hidden)
+        snap_frame_kind kind = snap_frame_kind_of(attribution, frame);
+        bool shown = all || frame == site || kind <= SNAP_FRAME_PACKAGE;
+        bool joins = !shown && lines->count && lines->at[lines->count - 1].hidden;
+        lines->count -= shown && only_native;
+        only_native = !shown && kind == SNAP_FRAME_NATIVE && (joins ? only_native : lines->count > 0);
+        if (joins)
             lines->at[lines->count - 1].hidden++;
         else
             lines->at[lines->count++] = (snap_stack_line){frame, !shown};

@@ -25,7 +25,7 @@ typedef struct branching {
 
 typedef struct tree {
     snap_table *table;
-    uint64_t top;
+    uint64_t top, whole;
     snap_interner names;
     snap_map children; // from a parent's id and a name
     SNAP_VECTOR(node) nodes;
@@ -79,7 +79,7 @@ static void put_row(tree *self, const char *branch, const node *row, bool with_f
     size_t indent = self->line.size;
     snap_put_string(&self->line, branch);
     snap_put_text(&self->line, row->name);
-    uint64_t whole = self->nodes.at[0].bytes;
+    uint64_t whole = self->whole;
     snap_cell share = snap_cell_if(with_figures && whole, snap_cell_real((double)row->bytes / (double)whole));
     snap_table_row(self->table,
                    (snap_cell[]){snap_cell_if(with_figures, snap_cell_unsigned(row->bytes)), share, share,
@@ -110,7 +110,10 @@ static bool draw_next(tree *self) {
     branching *at = &self->forks.at[self->forks.count - 1];
     const node *child = at->next < at->end ? &self->nodes.at[at->next] : NULL;
     self->line.size = at->indent;
-    if (!child || (self->top ? at->shown == self->top : child->bytes < self->nodes.at[0].bytes / 100)) {
+    // A last small branch takes no more room than a row for the others would.
+    bool is_alone = child && child->bytes == at->bytes_left &&
+                    self->first_child[child->id] == self->first_child[child->id + 1];
+    if (!child || (self->top ? at->shown == self->top : child->bytes < self->whole / 100 && !is_alone)) {
         node rest = {snap_text_of(child ? "(other)" : "(itself)"), at->bytes_left, at->blocks_left};
         if (rest.bytes && at->shown)
             put_row(self, "└─ ", &rest, true);
@@ -134,6 +137,7 @@ bool snap_draw_call_tree(snap_table *table, const snap_groups *groups, const cha
     for (size_t i = 0; done && i < groups->list.count; i++)
         done = groups->list.at[i].bytes <= 0 || add_group(&self, groups, &groups->list.at[i], &levels);
     if ((done = done && sort_nodes(&self))) {
+        self.whole = self.nodes.at[0].bytes;
         put_row(&self, "", &self.nodes.at[0], true);
         done = descend(&self, &self.nodes.at[0]);
     }

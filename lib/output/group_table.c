@@ -1,23 +1,34 @@
 #include <snap/group_table.h>
 
-static bool has_stack(const snap_grouping *grouping) {
-    for (size_t i = 0; i < grouping->count; i++)
-        if (grouping->keys[i] == SNAP_BY_STACK)
-            return true;
-    return false;
+// The place of the stack among the keys, or their count.
+static size_t find_stack(const snap_grouping *grouping) {
+    size_t place = 0;
+    while (place < grouping->count && grouping->keys[place] != SNAP_BY_STACK)
+        place++;
+    return place;
 }
 
 static snap_text short_level(const snap_group_rows *rows, const snap_groups *groups, size_t level) {
     return snap_short_path(groups->attribution, snap_interned(&rows->names, rows->levels.at[level]));
 }
 
-// As in a traceback, the outermost frame comes first. It overwrites the cells.
-static void put_stack_rows(snap_group_rows *rows, const snap_groups *groups, snap_cell *cells) {
-    for (size_t level = 0; level < rows->levels.count; level++) {
-        cells[rows->key] = snap_cell_text(short_level(rows, groups, level));
+// Gives each level a line, with the innermost frame first. It overwrites the cells.
+static bool put_stack_rows(snap_group_rows *rows, const snap_groups *groups, snap_cell *cells,
+                           snap_error *error) {
+    size_t first = find_stack(&groups->grouping),
+           last = rows->levels.count - (groups->grouping.count - first);
+    for (size_t line = 0; line < rows->levels.count; line++) {
+        rows->text.size = 0;
+        snap_put_string(&rows->text, line ? "  " : "");
+        snap_put_text(&rows->text,
+                      short_level(rows, groups, line < first || line > last ? line : first + last - line));
+        if (!snap_sink_text(&rows->text, &cells[rows->key].text, error))
+            return false;
+        cells[rows->key].kind = SNAP_CELL_TEXT;
         snap_table_row(rows->table, cells);
         memset(cells, 0, rows->columns * sizeof *cells);
     }
+    return true;
 }
 
 bool snap_put_group_row(snap_group_rows *rows, const snap_groups *groups, const snap_group *group,
@@ -30,10 +41,8 @@ bool snap_put_group_row(snap_group_rows *rows, const snap_groups *groups, const 
         rows->levels.count = rows->text.size = 0;
         if (!snap_group_levels(groups, group, &rows->names, &rows->levels, error))
             return false;
-        if (has_stack(&groups->grouping)) {
-            put_stack_rows(rows, groups, cells);
-            return true;
-        }
+        if (find_stack(&groups->grouping) < groups->grouping.count)
+            return put_stack_rows(rows, groups, cells, error);
         for (size_t level = 0; level < rows->levels.count; level++) {
             snap_put_string(&rows->text, level ? " | " : "");
             snap_put_text(&rows->text, short_level(rows, groups, level));

@@ -4,9 +4,12 @@
 #include <snap/terminal.h>
 #include <snap/units.h>
 
+enum { NAME_WIDTH = 10 };
+
 typedef struct teller {
     snap_sink *sink;
     snap_attribution *attribution;
+    const snap_origin *origins;
     const snap_steps *steps;
     bool all_frames, colour;
     snap_stack_lines lines;
@@ -23,7 +26,7 @@ static void put_styled(const teller *self, snap_style style, snap_text text) {
 static void put_fact(const teller *self, const char *name, snap_text text) {
     if (!text.size)
         return;
-    snap_printf(self->sink, "  %-10s", name);
+    snap_printf(self->sink, "  %-*s", *name ? NAME_WIDTH : 0, name);
     snap_put_printable(self->sink, text, "\\");
     snap_put_char(self->sink, '\n');
 }
@@ -32,10 +35,8 @@ static bool put_stack(teller *self, snap_id stack) {
     const snap_attribution *attribution = self->attribution;
     if (!snap_show_stack(attribution, stack, self->all_frames, &self->lines, self->error))
         return false;
-    if (!self->lines.count)
-        snap_printf(
-            self->sink, "  %s\n",
-            snap_origin_text(attribution, snap_block_site(attribution, &(snap_block){.stack = stack})).at);
+    if (!self->origins[stack].site_frame)
+        put_fact(self, "", snap_origin_text(attribution, self->origins[stack].site));
     for (size_t i = self->lines.count; i--;) {
         snap_stack_line line = self->lines.at[i];
         snap_text text;
@@ -122,13 +123,13 @@ static bool put_end(teller *self, const snap_story *story) {
 bool snap_tell_story(snap_sink *sink, snap_attribution *attribution, unsigned device, const snap_story *story,
                      bool all_frames, bool colour, snap_error *error) {
     teller self = {sink, attribution, .all_frames = all_frames, .colour = colour, .error = error};
-    const snap_origin *origins = snap_origins(attribution, error);
-    const uint8_t *categories = origins ? snap_categories_of(attribution, device, error) : NULL;
+    self.origins = snap_origins(attribution, error);
+    const uint8_t *categories = self.origins ? snap_categories_of(attribution, device, error) : NULL;
     if (!categories || !(self.steps = snap_steps_of(attribution, device, error)))
         return false;
     const snap_block *block = &story->block;
     put_facts(&self, device, block, snap_category_name(attribution->rules, categories[block->id]),
-              &origins[block->stack]);
+              &self.origins[block->stack]);
     bool done = put_chapter(&self, story->allocated.happened ? "Allocated" : "Allocated before the trace",
                             &story->allocated) &&
                 put_end(&self, story);
