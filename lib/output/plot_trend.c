@@ -51,6 +51,8 @@ static bool read_history(history *past, const char *path, snap_error *error) {
     snap_sheet sheet = {0};
     bool done = snap_sheet_read(&sheet, path,
                                 &(snap_sheet_form){.names = names, .required = 2, .unnamed = unnamed}, error);
+    if (!done && !error->code)
+        snap_error_prefix(error, "trend reads the CSV of `snap-peak --label`");
     for (size_t row = 0; done && row < sheet.lines.count; row++) {
         reading next = {.device = SNAP_NO_DEVICE, .metric = NO_METRIC, .order = past->readings.count};
         done = (parse_row(&sheet, row, past, &next, error) ||
