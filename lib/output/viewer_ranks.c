@@ -37,6 +37,7 @@ static void put_sentence(void *json, const char *sentence) {
 void snap_viewer_put_job(snap_json *json, const snap_job *job) {
     snap_json_open(json, "job", '{');
     snap_json_string(json, "alignment", snap_alignment_names[job->alignment]);
+    snap_json_unsigned(json, "files", job->paths.count);
     snap_json_open(json, "verdict", '[');
     snap_job_explain(job, put_sentence, json);
     snap_json_close(json, ']');

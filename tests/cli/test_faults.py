@@ -44,7 +44,7 @@ COMMANDS = [
     "snap-plot-gnuplot ranks -j 1 job",
     "snap-html mlp.snap -o out",
     "snap-html --min-size 1M oom",
-    "snap-html job -o out",
+    "snap-html job",
     "snap-cache odd",
     "snap-slice --slices 2 mlp.snap -o out",
     "snap-slice --at peak -f pickle mlp.snap",

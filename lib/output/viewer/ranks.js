@@ -92,6 +92,12 @@ export function createRanks(job, files) {
         element(
             "article",
             { class: "card" },
+            job.files > files.length &&
+                element(
+                    "p",
+                    { class: "notice" },
+                    `Only ${files.length} of the job's ${job.files} files could be read.`,
+                ),
             element("h2", {}, answer),
             ...details.map((sentence) => element("p", {}, sentence)),
             job.members.some(({ curve }) => curve.length > 0) && ranksChart(job),

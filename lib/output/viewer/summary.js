@@ -75,7 +75,7 @@ import { readJson } from "../page/dom.js";
  * @property {{ event: number, step: number, x: number, microseconds?: number }} [rise]
  * @property {Curve} curve
  */
-/** @typedef {{ alignment: string, verdict: string[], members: Member[] }} Job */
+/** @typedef {{ alignment: string, files: number, verdict: string[], members: Member[] }} Job */
 
 /** @returns {{ files: FileSummary[], job: Job | undefined }} */
 export function readContents() {
