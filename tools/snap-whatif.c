@@ -49,10 +49,11 @@ static bool check_input(const snap_input *input, snap_error *error) {
     bool any = false;
     for (size_t i = 0; i < input->views.count; i++) {
         const snap_view *view = &input->views.at[i];
+        const char *reason = snap_string(&input->trace.dictionary, view->whole->reason).at;
         if (view->whole->quality == SNAP_INCONSISTENT)
             return snap_fail(error, "%s: device %s can't be simulated: %s", input->name,
                              snap_name_device(view->whole->number).text,
-                             snap_string(&input->trace.dictionary, view->whole->reason).at);
+                             reason ? reason : "it is inconsistent");
         any |= snap_can_simulate(view->whole);
     }
     return any ||

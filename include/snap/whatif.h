@@ -9,7 +9,7 @@ typedef struct snap_workload snap_workload;
 
 // Pinned host memory has another allocator, and the other qualities have no requests to trust.
 static inline bool snap_can_simulate(const snap_device *device) {
-    return device->number != SNAP_HOST && device->quality <= SNAP_ESTIMATED;
+    return device->number != SNAP_HOST && device->quality <= SNAP_ESTIMATED && device->events;
 }
 
 // `device` is such a one, and must outlive the workload. NULL on failure.

@@ -115,13 +115,25 @@ uint32_t snap_run_step(snap_run *run, snap_op op) {
 }
 
 static bool run_all(snap_run *run) {
-    const snap_workload *workload = run->model.workload;
-    for (size_t i = 0; i < workload->ops.count && !run->model.failed && !(run->ooms && run->gives_up); i++) {
-        uint32_t piece = step(run, workload->ops.at[i]);
-        if (workload->ops.at[i].kind == SNAP_OP_FAILED && piece)
-            snap_model_free(&run->model, piece);
+    enum { BATCH = 256, PATIENCE = 16384 };
+    const snap_op *ops = run->model.workload->ops.at;
+    size_t count = run->model.workload->ops.count, end = count;
+    uint64_t capacity = run->model.card.capacity;
+    for (size_t i = 0; i < end && !(run->ooms && run->gives_up);) {
+        for (size_t last = SNAP_MIN(i + BATCH, end); i < last; i++) {
+            uint32_t piece = step(run, ops[i]);
+            if (run->model.failed)
+                return false;
+            if (ops[i].kind == SNAP_OP_FAILED && piece)
+                snap_model_free(&run->model, piece);
+        }
+        // A card that had to grow will be tried again at its new size, so that run ends once it has settled.
+        if (run->model.stretches && run->model.card.capacity != capacity) {
+            capacity = run->model.card.capacity;
+            end = SNAP_MIN(2 * i + PATIENCE, count);
+        }
     }
-    return !run->model.failed;
+    return true;
 }
 
 snap_prediction snap_run_prediction(const snap_run *run) {

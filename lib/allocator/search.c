@@ -3,7 +3,7 @@
 #include "allocator/run.h"
 
 // Reserved memory comes in multiples of this.
-enum { STEP = SNAP_SMALL_SEGMENT, STRETCHES = 4 };
+enum { STEP = SNAP_SMALL_SEGMENT, STRETCHES = 8 };
 
 static void add_trial(snap_trials *trials, const snap_settings *settings) {
     for (size_t i = 0; i < trials->count; i++)
