@@ -6,12 +6,12 @@ static const snap_example examples[] = {
     {0},
 };
 
-static bool read_json(const snap_cli *cli, snap_trace *trace, snap_error *error) {
-    const char *path = cli->files.at[0];
+static bool read_json(snap_trace *trace, const char *path, const snap_load_options *options,
+                      snap_error *error) {
     snap_source source;
     bool done = snap_trace_name(trace, path, error) && snap_source_open(&source, path, error);
     if (done) {
-        source.progress = cli->input.load.progress;
+        source.progress = options->progress;
         done = snap_unjson(&source, trace, error);
         snap_source_close(&source);
         if (!done && error->code)
@@ -21,14 +21,7 @@ static bool read_json(const snap_cli *cli, snap_trace *trace, snap_error *error)
 }
 
 static bool run(snap_cli *cli, snap_error *error) {
-    snap_trace trace = {0};
-    snap_encoding encoding;
-    snap_sink *sink = snap_cli_encoding(cli, &encoding, error) ? snap_cli_output(cli, error) : NULL;
-    snap_stream_writer *writer = sink ? snap_stream_follow(&trace, encoding, sink, error) : NULL;
-    bool done = writer && read_json(cli, &trace, error) && snap_stream_finish(writer, error);
-    snap_stream_writer_free(writer);
-    snap_trace_free(&trace);
-    return done;
+    return snap_cli_convert(cli, read_json, error);
 }
 
 static const snap_tool tool = {

@@ -7,20 +7,7 @@ static const snap_example examples[] = {
 };
 
 static bool run(snap_cli *cli, snap_error *error) {
-    snap_encoding encoding;
-    snap_sink *output = snap_cli_encoding(cli, &encoding, error) ? snap_cli_output(cli, error) : NULL;
-    if (!output)
-        return false;
-    snap_load_options options = cli->input.load;
-    if (snap_sink_is_terminal(output))
-        options.progress.report = NULL;
-    snap_trace trace = {0};
-    snap_stream_writer *writer = snap_stream_follow(&trace, encoding, output, error);
-    bool done = writer && snap_load_unreplayed(&trace, cli->files.at[0], &options, error) &&
-                snap_stream_finish(writer, error);
-    snap_stream_writer_free(writer);
-    snap_trace_free(&trace);
-    return done;
+    return snap_cli_convert(cli, snap_load_unreplayed, error);
 }
 
 static const snap_tool tool = {
