@@ -78,6 +78,7 @@ def check_database(source):
         found = database.execute(f"SELECT {','.join(columns)} FROM events ORDER BY device, event").fetchall()
     assert found == [tuple(row[name] for name in columns) for row in expected]
     peaks = {row["device"]: row for row in rows("snap-sqlite", "x.db", "--query", "memory_peak")}
+    assert rows("snap-sqlite", "x.db", "--query", "memory_peak", "--param", "start_id=-1") == list(peaks.values())
     for row in rows("snap-peak", source):
         if row["metric"] != "requested":
             assert peaks[row["device"]][f"peak_{row['metric']}"] == row["bytes"]

@@ -1,4 +1,4 @@
-// The rows that devices share: metadata, marks, extras, sites, frames and stacks.
+// The rows that devices share: metadata, peaks, marks, extras, sites, frames and stacks.
 #include "output/database.h"
 #include "output/export_values.h"
 #include <snap/attribute.h>
@@ -65,6 +65,18 @@ static bool add_devices(import *job) {
                                     snap_cell_unsigned(device->opening[SNAP_ALLOCATED]),
                                     snap_cell_unsigned(device->opening[SNAP_ACTIVE]),
                                     snap_cell_unsigned(device->opening[SNAP_RESERVED])});
+    }
+    return true;
+}
+
+static bool add_peaks(import *job) {
+    for (size_t i = 0; i < job->input->views.count; i++) {
+        const snap_device *device = job->input->views.at[i].device;
+        for (snap_metric metric = 0; metric < SNAP_METRICS; metric++)
+            snap_rows_add(&job->rows, (snap_cell[]){snap_cell_device(device->number),
+                                                    snap_cell_string(snap_metric_names[metric]),
+                                                    snap_cell_unsigned(device->peaks[metric].bytes),
+                                                    snap_cell_signed(device->peaks[metric].at.event)});
     }
     return true;
 }
@@ -169,9 +181,9 @@ static bool fill(snap_database *database, snap_input *input, const snap_progress
     static const struct {
         const char *name;
         bool (*add)(import *job);
-    } tables[] = {{"metadata", add_metadata}, {"devices", add_devices}, {"marks", add_marks},
-                  {"extras", add_extras},     {"frames", add_frames},   {"stacks", add_stacks},
-                  {"sites", add_sites}};
+    } tables[] = {{"metadata", add_metadata}, {"devices", add_devices}, {"peaks", add_peaks},
+                  {"marks", add_marks},       {"extras", add_extras},   {"frames", add_frames},
+                  {"stacks", add_stacks},     {"sites", add_sites}};
 import job = {input, & input->trace.dictionary, & input->attribution, .error = error };
     bool done = true;
     for (size_t i = 0; done && i < SNAP_COUNT(tables); i++) {

@@ -8,6 +8,7 @@ static const char shared_tables[] =
     "CREATE TABLE metadata(key TEXT, value);\n"
     "CREATE TABLE devices(device, quality TEXT, margin INTEGER, reason TEXT, events INTEGER,\n"
     "  opening_event INTEGER, requested INTEGER, allocated INTEGER, active INTEGER, reserved INTEGER);\n"
+    "CREATE TABLE peaks(device, metric TEXT, bytes INTEGER, event INTEGER);\n"
     "CREATE TABLE segments(device, address INTEGER, size INTEGER, stream INTEGER, pool TEXT,\n"
     "  expandable INTEGER, allocated INTEGER, active INTEGER, stack INTEGER, extras INTEGER);\n"
     "CREATE TABLE marks(stage TEXT, name TEXT, device INTEGER, microseconds INTEGER, extras INTEGER);\n"

@@ -3,21 +3,32 @@
 
 #define ON_DEVICE "device = coalesce(:device, device)"
 #define LIMITED " LIMIT coalesce(:limit, -1)"
-#define FIRST_AT_PEAK(counter)                                                                               \
-    "peak_" counter ", (SELECT min(event) FROM chosen WHERE device = peaks.device AND " counter              \
-    " = peak_" counter ") AS peak_" counter "_event_id"
 #define LIVE "born <= :event AND (died IS NULL OR died > :event)"
 
+// clang-format off
+#define WHOLE "coalesce(:start_id, :end_id) IS NULL"
+#define IN_WINDOW(event) event " BETWEEN coalesce(:start_id, -1) AND coalesce(:end_id, 1 << 62)"
+// The plus signs keep SQLite from building an index that it would use once.
+#define PEAK(counter) \
+    ", peak_" counter ", (SELECT min(event) FROM chosen WHERE +device = highest.device" \
+    " AND +" counter " = peak_" counter ") AS peak_" counter "_event_id"
+
+// Only a window needs a pass over the events.
+static const char memory_peak[] =
+    "WITH chosen AS MATERIALIZED ("
+    " SELECT device, event, allocated, active, reserved FROM events"
+    " WHERE " WHOLE " AND event IN (SELECT event FROM peaks)"
+    " UNION ALL SELECT device, event, allocated, active, reserved FROM events"
+    " WHERE NOT " WHOLE " AND " IN_WINDOW("event")
+    " UNION ALL SELECT device, opening_event, allocated, active, reserved FROM devices"
+    " WHERE " IN_WINDOW("opening_event") "),"
+    " highest AS (SELECT device, max(allocated) AS peak_allocated, max(active) AS peak_active,"
+    " max(reserved) AS peak_reserved FROM chosen WHERE " ON_DEVICE " GROUP BY device)"
+    " SELECT device" PEAK("allocated") PEAK("active") PEAK("reserved") " FROM highest ORDER BY device";
+// clang-format on
+
 const snap_named_query snap_named_queries[] = {
-    {"memory_peak", "each device's peaks, and the first events that reach them", NULL,
-     "WITH readings AS NOT MATERIALIZED (SELECT device, event, allocated, active, reserved FROM events"
-     " UNION ALL SELECT device, opening_event, allocated, active, reserved FROM devices),"
-     " chosen AS NOT MATERIALIZED (SELECT * FROM readings WHERE " ON_DEVICE
-     " AND event >= coalesce(:start_id, -1) AND event <= coalesce(:end_id, 1 << 62)),"
-     " peaks AS MATERIALIZED (SELECT device, max(allocated) AS peak_allocated, max(active) AS peak_active,"
-     " max(reserved) AS peak_reserved FROM chosen GROUP BY device)"
-     " SELECT device, " FIRST_AT_PEAK("allocated") ", " FIRST_AT_PEAK("active") ", " FIRST_AT_PEAK(
-         "reserved") " FROM peaks ORDER BY device"},
+    {"memory_peak", "each device's peaks, and the first events that reach them", NULL, memory_peak},
     {"leak_detection", "blocks that the trace allocated and never freed, the largest first", NULL,
      "SELECT device, born AS id, address, block_size AS size, born AS allocEventId, category, site FROM "
      "blocks"

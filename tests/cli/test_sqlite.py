@@ -185,7 +185,7 @@ def test_queries_can_only_read(sql, stored):
 def test_the_manual_lists_each_table_s_columns(lm):
     manual = (ROOT / "man" / "snap-sqlite.1").read_text().replace(" Ns Ar N", "0")
     listed = re.findall(r"^\.It Cm (\w+)\n\.Li ([\w ]+)", manual, re.MULTILINE)
-    assert len(listed) == 12
+    assert len(listed) == 13
     for table, columns in listed:
         assert [
             row["name"] for row in rows("snap-sqlite", "x.db", "--sql", f"PRAGMA table_info({table})")
