@@ -66,7 +66,10 @@ def test_examples_in_the_manual(page):
 
 
 def test_examples_in_the_readme():
-    run_examples(markdown_examples((ROOT / "README.md").read_text()))
+    readme = (ROOT / "README.md").read_text()
+    answers = [("", "", command) for command in re.findall(r"^\|.*\| `(snap-.*)` \|$", readme, re.M)]
+    assert answers
+    run_examples(markdown_examples(readme) + answers)
 
 
 @pytest.mark.parametrize("tool", TOOLS)
