@@ -1,5 +1,6 @@
 // The counters over events or time, and their peaks step by step.
 #include "output/plot_parts.h"
+#include <snap/parallel.h>
 #include <snap/span_peaks.h>
 
 static snap_metric inner_metric(const snap_plotter *plotter) {
@@ -25,6 +26,23 @@ static void thin_both(const snap_plotter *plotter, const snap_metric metrics[2],
     snap_plot_check(plotter, snap_cursor_close(&cursor));
 }
 
+typedef struct timeline {
+    const snap_plotter *plotter;
+    const snap_metric *metrics;
+    snap_samples *curves;
+} timeline;
+
+// Placing the annotations takes a pass of its own, so it runs beside the thinning. The attribution keeps the
+// result, and a failure is reported when it is asked again.
+static void take_pass(void *context, size_t pass) {
+    const timeline *line = context;
+    snap_error ignored;
+    if (pass)
+        snap_marks_of(line->plotter->attribution, line->plotter->device->number, &ignored);
+    else
+        thin_both(line->plotter, line->metrics, line->curves);
+}
+
 void snap_plot_timeline(const snap_plotter *plotter) {
     if (!plotter->has_history)
         return;
@@ -36,8 +54,8 @@ void snap_plot_timeline(const snap_plotter *plotter) {
         snap_figure_text(figure, "peak %s %s, %s reserved", snap_readable_size(peaks[metrics[1]].bytes).text,
                          snap_metric_names[metrics[1]], snap_readable_size(peaks[SNAP_RESERVED].bytes).text));
     panel->x = snap_plot_axis(plotter);
-    snap_samples curves[2];
-    thin_both(plotter, metrics, curves);
+    snap_samples curves[2] = {0};
+    snap_parallel(plotter->trace->marks.count ? 2 : 1, 0, take_pass, &(timeline){plotter, metrics, curves});
     for (size_t i = 0; i < 2; i++) {
         const char *name = snap_metric_names[metrics[i]];
         snap_figure_series(figure, panel,
