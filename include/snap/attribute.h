@@ -113,8 +113,9 @@ typedef struct snap_steps {
     int64_t last_allocation; // its event, else the opening state's; what follows is the job's clean-up
 } snap_steps;
 
-// `number` is the device's, here and below. An unknown --step-mark fails, with a message that lists the
-// file's marks.
+// Fails for a --step-mark that the file lacks, with a message that lists its marks.
+bool snap_check_step_mark(const snap_attribution *attribution, snap_error *error);
+// `number` is the device's, here and below.
 const snap_steps *snap_steps_of(snap_attribution *attribution, unsigned number, snap_error *error);
 // The step that holds an event, or spans.count for the rest.
 size_t snap_step_at(const snap_steps *steps, int64_t event);

@@ -4,6 +4,15 @@ static int compare_times(const void *left, const void *right) {
     return SNAP_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+bool snap_check_step_mark(const snap_attribution *attribution, snap_error *error) {
+    const snap_trace *trace = attribution->trace;
+    const char *chosen = attribution->rules->step_mark;
+    for (size_t i = 0; chosen && i < trace->marks.count; i++)
+        if (snap_mark_is(&trace->dictionary, &trace->marks.at[i], chosen))
+            return true;
+    return !chosen || snap_fail_mark(trace, chosen, error);
+}
+
 bool snap_rhythm_open(snap_rhythm *rhythm, snap_attribution *attribution, const snap_device *device,
                       snap_error *error) {
     *rhythm = (snap_rhythm){
@@ -13,18 +22,15 @@ bool snap_rhythm_open(snap_rhythm *rhythm, snap_attribution *attribution, const 
         return false;
     const snap_trace *trace = attribution->trace;
     const char *chosen = attribution->rules->step_mark;
-    bool named = false;
     for (size_t i = 0; i < trace->marks.count; i++) {
         const snap_mark *mark = &trace->marks.at[i];
-        if (!snap_mark_is(&trace->dictionary, mark, chosen ? chosen : "Optimizer.step"))
-            continue;
-        named = true;
-        if (snap_mark_ends(&trace->dictionary, mark) && device->first.has_time &&
+        if (snap_mark_is(&trace->dictionary, mark, chosen ? chosen : "Optimizer.step") &&
+            snap_mark_ends(&trace->dictionary, mark) && device->first.has_time &&
             mark->time >= device->first.time && !snap_push(&rhythm->markers, mark->time, error))
             return false;
     }
     snap_sort(&rhythm->markers, compare_times);
-    return named || !chosen || snap_fail_mark(trace, chosen, error);
+    return true;
 }
 
 // A step that is due ends with `event`.

@@ -59,7 +59,7 @@ bool snap_input_open(snap_input *input, const char *path, const snap_input_optio
         snap_matcher_open(&matcher, &options->filter, &input->attribution, error) &&
         (options->cache ? snap_load_cached(&input->trace, path, &options->load, &input->cache_trouble, error)
                         : snap_load(&input->trace, path, &options->load, error));
-    if (done && !(choose_devices(input, options, error) &&
+    if (done && !(snap_check_step_mark(&input->attribution, error) && choose_devices(input, options, error) &&
                   (!snap_filter_is_set(&options->filter) || filter_views(input, &matcher, error))))
         done = snap_fail_at(error, "%s", input->name);
     snap_matcher_close(&matcher);

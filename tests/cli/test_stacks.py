@@ -191,7 +191,7 @@ def test_text_cannot_move_the_cursor(command):
 @pytest.mark.parametrize("options, words", [
     (["--at", "step:9"], "3"), (["--at", "mark:nope"], "## forward ##"), (["--at", "99999"], "6415"),
     (["--by", "colour"], "metadata"), (["--grep", "["], "regular expression"),
-    (["--by", "category", "--step-mark", "nope"], "## forward ##"), (["--category", "nope"], "activation"),
+    (["--step-mark", "nope"], "## forward ##"), (["--category", "nope"], "activation"),
     (["--at", "peak", "--over", "start..end"], "--over"), (["--sort", "peak"], "--over"),
     (["--tree", "-f", "json"], "--by stack")])
 def test_refusals_say_what_there_is(options, words):
