@@ -53,7 +53,7 @@ static void renumber_state(void *context, snap_state *state) {
         snap_renumber_record(ids, &state->blocks.at[i]);
 }
 
-static void note_counters(snap_slicer *self) {
+static inline void note_counters(snap_slicer *self) {
     uint64_t *digest = &self->digests[self->place];
     *digest = snap_digest_counters(*digest, self->cursors[self->place].counters);
 }

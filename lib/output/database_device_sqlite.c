@@ -3,7 +3,7 @@
 #include <snap/attribute.h>
 #include <snap/cursor.h>
 
-typedef struct import {
+typedef struct importer {
     snap_database *database;
     const snap_trace *trace;
     const snap_device *device;
@@ -14,7 +14,7 @@ typedef struct import {
     int64_t next_event; // the key that SQLite would pick
     snap_state closing;
     snap_error *error;
-} import;
+} importer;
 
 // Initialisers, because building a row from functions' results took a tenth of the import.
 #define NUMBER_IF(present, number)                                                                           \
@@ -23,7 +23,7 @@ typedef struct import {
 #define TEXT(words)                                                                                          \
     { (words).at ? SNAP_CELL_TEXT : SNAP_CELL_ABSENT, .text = (words) }
 
-static void add_event(import *job, snap_rows *rows, int64_t number, const snap_event *event,
+static void add_event(importer *job, snap_rows *rows, int64_t number, const snap_event *event,
                       const uint64_t counters[SNAP_METRICS], const snap_block *block) {
     snap_text action = snap_action_name(&job->trace->dictionary, event);
     snap_text pool = snap_string(&job->trace->dictionary, event->pool);
@@ -50,7 +50,7 @@ static void add_event(import *job, snap_rows *rows, int64_t number, const snap_e
 }
 
 // pt-snap has each opening segment as an event with a negative id.
-static void add_opening_segments(import *job, snap_rows *rows) {
+static void add_opening_segments(importer *job, snap_rows *rows) {
     const snap_state *state = &job->device->state;
     for (size_t i = 0; i < state->segments.count; i++) {
         const snap_segment *segment = &state->segments.at[i];
@@ -66,7 +66,7 @@ static void add_opening_segments(import *job, snap_rows *rows) {
     }
 }
 
-static bool add_events(import *job, const snap_progress *progress) {
+static bool add_events(importer *job, const snap_progress *progress) {
     snap_rows rows;
     snap_cursor cursor;
     snap_rows_open(&rows, job->database, "events_on_", job->name.text, job->error);
@@ -83,7 +83,7 @@ static bool add_events(import *job, const snap_progress *progress) {
     return snap_cursor_close(&cursor) && done;
 }
 
-static void add_block(const import *job, snap_rows *rows, const snap_block *block) {
+static void add_block(const importer *job, snap_rows *rows, const snap_block *block) {
     snap_text pool = snap_string(&job->trace->dictionary, block->pool);
     snap_text category =
         snap_text_of(snap_category_name(job->attribution->rules, job->categories[block->id]));
@@ -105,7 +105,7 @@ static void add_block(const import *job, snap_rows *rows, const snap_block *bloc
                         });
 }
 
-static bool add_blocks(const import *job) {
+static bool add_blocks(const importer *job) {
     snap_rows rows;
     snap_cursor cursor;
     snap_rows_open(&rows, job->database, "blocks_on_", job->name.text, job->error);
@@ -119,7 +119,7 @@ static bool add_blocks(const import *job) {
     return snap_cursor_close(&cursor) && done;
 }
 
-static bool add_segments(const import *job) {
+static bool add_segments(const importer *job) {
     const snap_state *state = &job->closing;
     snap_rows rows;
     snap_rows_open(&rows, job->database, "segments", "", job->error);
@@ -146,7 +146,7 @@ static bool add_segments(const import *job) {
 bool snap_import_device(snap_database *database, snap_view *view, const snap_progress *progress,
                         snap_error *error) {
     const snap_device *device = view->device;
-import job = {database, & view->input->trace, device, snap_name_device(device->number), & view->input->attribution, .next_event = 1, .error = error };
+    importer job = {input, &input->trace.dictionary, &input->attribution, .error = error};
     bool done = snap_origins(job.attribution, error) &&
                 (job.categories = snap_categories_of(job.attribution, device->number, error)) &&
                 (job.freed = snap_calloc(device->block_ids, sizeof *job.freed, error)) &&

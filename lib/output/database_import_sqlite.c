@@ -4,38 +4,38 @@
 #include <snap/attribute.h>
 #include <snap/map.h>
 
-typedef struct import {
+typedef struct importer {
     snap_input *input;
     const snap_dictionary *dictionary;
     snap_attribution *attribution;
     snap_rows rows;
     snap_sink text;
     snap_error *error;
-} import;
+} importer;
 
-static snap_cell string_cell(const import *job, snap_id string) {
+static snap_cell string_cell(const importer *job, snap_id string) {
     return snap_cell_text(snap_string(job->dictionary, string));
 }
 
-static snap_cell origin_cell(const import *job, snap_id id) {
+static snap_cell origin_cell(const importer *job, snap_id id) {
     return snap_cell_text(snap_origin_text(job->attribution, id));
 }
 
 // For a row with text that won't last.
-static void add_now(import *job, const snap_cell *cells) {
+static void add_now(importer *job, const snap_cell *cells) {
     snap_rows_add(&job->rows, cells);
     snap_rows_flush(&job->rows);
 }
 
 static void add_notice(void *context, const char *message) {
-    import *job = context;
+    importer *job = context;
     size_t name = strlen(job->input->name);
     if (strncmp(message, job->input->name, name) == 0 && message[name] == ':')
         message += name + strlen(": ");
     add_now(job, (snap_cell[]){snap_cell_string("notice"), snap_cell_string(message)});
 }
 
-static bool add_metadata(import *job) {
+static bool add_metadata(importer *job) {
     const snap_trace *trace = &job->input->trace;
     const snap_cell pairs[][2] = {
         {snap_cell_string("version"), snap_cell_unsigned(SNAP_DATABASE_VERSION)},
@@ -52,7 +52,7 @@ static bool add_metadata(import *job) {
     return true;
 }
 
-static bool add_devices(import *job) {
+static bool add_devices(importer *job) {
     for (size_t i = 0; i < job->input->views.count; i++) {
         const snap_device *device = job->input->views.at[i].device;
         snap_rows_add(&job->rows,
@@ -69,7 +69,7 @@ static bool add_devices(import *job) {
     return true;
 }
 
-static bool add_peaks(import *job) {
+static bool add_peaks(importer *job) {
     for (size_t i = 0; i < job->input->views.count; i++) {
         const snap_device *device = job->input->views.at[i].device;
         for (snap_metric metric = 0; metric < SNAP_METRICS; metric++)
@@ -81,7 +81,7 @@ static bool add_peaks(import *job) {
     return true;
 }
 
-static bool add_marks(import *job) {
+static bool add_marks(importer *job) {
     const snap_trace *trace = &job->input->trace;
     for (size_t i = 0; i < trace->marks.count; i++) {
         const snap_mark *mark = &trace->marks.at[i];
@@ -96,7 +96,7 @@ static bool add_marks(import *job) {
     return true;
 }
 
-static bool add_extras(import *job) {
+static bool add_extras(importer *job) {
     snap_exporter json;
     bool done = snap_exporter_open(&json, &snap_json_syntax, job->dictionary, &job->text, job->error);
     for (snap_id id = 1; done && id <= job->dictionary->extras.items.count; id++) {
@@ -113,7 +113,7 @@ static bool add_extras(import *job) {
     return done;
 }
 
-static bool add_frames(import *job) {
+static bool add_frames(importer *job) {
     for (snap_id id = 1; id <= job->dictionary->frames.items.count; id++) {
         const snap_frame *frame = snap_frame_of(job->dictionary, id);
         snap_rows_add(&job->rows,
@@ -125,7 +125,7 @@ static bool add_frames(import *job) {
 }
 
 // As pt-snap spells it: a line of `file:line function` for each frame, the outermost first.
-static void put_callstack(import *job, snap_ids frames) {
+static void put_callstack(importer *job, snap_ids frames) {
     for (size_t i = frames.count; i--;) {
         const snap_frame *frame = snap_frame_of(job->dictionary, frames.at[i]);
         snap_put_text(&job->text, snap_string(job->dictionary, frame->file));
@@ -137,7 +137,7 @@ static void put_callstack(import *job, snap_ids frames) {
     }
 }
 
-static bool add_stacks(import *job) {
+static bool add_stacks(importer *job) {
     const snap_origin *origins = snap_origins(job->attribution, job->error);
     for (snap_id id = 1; origins && id <= job->dictionary->stacks.items.count && !job->rows.failed; id++) {
         snap_ids frames = snap_stack(job->dictionary, id);
@@ -162,7 +162,7 @@ static bool add_stacks(import *job) {
 }
 
 // A block's site depends on its stack, and on whether it opens the trace.
-static bool add_sites(import *job) {
+static bool add_sites(importer *job) {
     snap_map added = {0};
     bool done = true;
     for (size_t i = 0; done && i < 2 * (job->dictionary->stacks.items.count + 1); i++) {
@@ -180,11 +180,16 @@ static bool fill(snap_database *database, snap_input *input, const snap_progress
                  snap_error *error) {
     static const struct {
         const char *name;
-        bool (*add)(import *job);
+        bool (*add)(importer *job);
     } tables[] = {{"metadata", add_metadata}, {"devices", add_devices}, {"peaks", add_peaks},
                   {"marks", add_marks},       {"extras", add_extras},   {"frames", add_frames},
                   {"stacks", add_stacks},     {"sites", add_sites}};
-import job = {input, & input->trace.dictionary, & input->attribution, .error = error };
+    // A view joins the devices' tables.
+    int most = sqlite3_limit(database->connection, SQLITE_LIMIT_COMPOUND_SELECT, -1);
+    if (input->views.count > (size_t)most)
+        return snap_fail(
+            error, "a database holds at most %d devices; pick one with `snap-events -d N -f binary`", most);
+    importer job = {input, &input->trace.dictionary, &input->attribution, .error = error};
     bool done = true;
     for (size_t i = 0; done && i < SNAP_COUNT(tables); i++) {
         snap_rows_open(&job.rows, database, tables[i].name, "", error);

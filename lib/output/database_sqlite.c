@@ -5,16 +5,23 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-bool snap_database_recognise(const char *path) {
+enum { READ_VERSION_AT = 19, WAL_VERSION = 2 };
+
+// The byte of a database's header that says how to read it, or 0 for another file.
+static int read_version(const char *path) {
     static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
+    unsigned char start[READ_VERSION_AT + 1];
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
     if (!file)
-        return false;
+        return 0;
     bool found = fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
     (void)fclose(file);
-    return found;
+    return found ? start[READ_VERSION_AT] : 0;
+}
+
+bool snap_database_recognise(const char *path) {
+    return read_version(path);
 }
 
 bool snap_database_failed(const snap_database *database, snap_error *error) {
@@ -119,6 +126,12 @@ static bool check_version(snap_database *database, snap_error *error) {
 }
 
 snap_database *snap_database_open(const char *path, snap_error *error) {
+    if (read_version(path) == WAL_VERSION) {
+        snap_error_set(error, 0,
+                       "the database is in WAL mode, where even reading makes files beside it; run `PRAGMA "
+                       "journal_mode = DELETE` on it in the sqlite3 shell");
+        return NULL;
+    }
     snap_database *database = snap_database_connect(path, SQLITE_OPEN_READONLY, error);
     if (database && snap_database_guard(database, error) && check_version(database, error))
         return database;

@@ -215,6 +215,17 @@ def test_a_snapshot_without_devices():
     assert query(dump({"segments": []}), "memory_peak") == []
 
 
+def test_too_many_devices():
+    path = dump([{"device": device, "address": 0, "total_size": 512} for device in range(501)])
+    assert "at most 500 devices" in refused("snap-sqlite", path, "--query", "ooms")
+
+
+def test_a_query_makes_no_file_beside_the_database(lm):
+    ask_shell("PRAGMA journal_mode = WAL")
+    assert "WAL mode" in refused("snap-sqlite", "x.db", "--query", "ooms")
+    assert os.listdir() == ["x.db"]
+
+
 def test_a_failed_import_leaves_the_old_file(lm):
     before = Path("x.db").read_bytes()
     result = shell(f"ulimit -f 200; snap-sqlite {recording('lm-late-start')} -o x.db", status=2)
