@@ -146,7 +146,13 @@ static bool add_segments(const importer *job) {
 bool snap_import_device(snap_database *database, snap_view *view, const snap_progress *progress,
                         snap_error *error) {
     const snap_device *device = view->device;
-    importer job = {input, &input->trace.dictionary, &input->attribution, .error = error};
+    importer job = {database,
+                    &view->input->trace,
+                    device,
+                    snap_name_device(device->number),
+                    &view->input->attribution,
+                    .next_event = 1,
+                    .error = error};
     bool done = snap_origins(job.attribution, error) &&
                 (job.categories = snap_categories_of(job.attribution, device->number, error)) &&
                 (job.freed = snap_calloc(device->block_ids, sizeof *job.freed, error)) &&
