@@ -11,6 +11,9 @@ typedef struct snap_spool {
     SNAP_VECTOR(char) latest; // the bytes that aren't in the file yet
     bool spilled;
     int descriptor;
+    // Another spool, which outlives this one, has been given the same bytes and more, and `descriptor` is its
+    // file. So nothing needs writing twice.
+    bool borrows;
 } snap_spool;
 
 bool snap_spool_append(snap_spool *spool, const void *bytes, size_t size, snap_error *error);

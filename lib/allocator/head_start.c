@@ -14,6 +14,7 @@ enum {
 // dictionary.
 typedef struct parcel {
     snap_chunk chunk;
+    int descriptor; // of the original's spool, once it has one
     size_t counts[DEFINITIONS];
     snap_text definitions[]; // then the packed events
 } parcel;
@@ -58,8 +59,10 @@ static bool unpack(attempt *self, const parcel *next) {
                                 : !snap_push(&interner->items, *text, &ignored))
                 return false;
     }
-    self->trace.devices.at[0]->events += next->chunk.events;
-    return snap_store_chunk(self->trace.devices.at[0], next->chunk, text, &ignored);
+    snap_device *device = self->trace.devices.at[0];
+    device->events += next->chunk.events;
+    device->spool.descriptor = next->descriptor;
+    return snap_store_chunk(device, next->chunk, text, &ignored);
 }
 
 static bool receive(void *context) {
@@ -109,7 +112,8 @@ static void finish(attempt *self, bool cancel) {
 }
 
 static parcel *pack(attempt *self, const snap_dictionary *dictionary, snap_error *error) {
-    parcel head = {.chunk = self->original->chunks.at[self->chunks_sent++]};
+    parcel head = {.chunk = self->original->chunks.at[self->chunks_sent++],
+                   .descriptor = self->original->spool.descriptor};
     size_t total = 0;
     for (snap_definition kind = 0; kind < DEFINITIONS; kind++)
         total += head.counts[kind] = snap_definitions(dictionary, kind)->items.count - self->defined[kind];
@@ -171,6 +175,7 @@ static attempt *start_attempt(snap_head_start *head, const snap_device *original
             return NULL;
     self->live_blocks = copy->state.blocks.count;
     self->settings = snap_recorded_settings(&self->trace, copy);
+    copy->spool.borrows = true;
     copy->await_chunk = receive;
     copy->context = self;
     self->running = pthread_create(&self->thread, NULL, replay_early, self) == 0;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // A file has 4,096 devices at most and usually 8, each with a spool or two, so this stays small.
-enum { MEMORY_LIMIT = 512 << 10 };
+enum { MEMORY_LIMIT = 256 << 10 };
 
 const char *snap_temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
@@ -30,12 +30,12 @@ bool snap_open_temporary(int *descriptor, snap_error *error) {
 }
 
 static bool spill(snap_spool *spool, snap_error *error) {
-    if (!spool->spilled && !snap_open_temporary(&spool->descriptor, error))
+    if (!spool->spilled && !spool->borrows && !snap_open_temporary(&spool->descriptor, error))
         return false;
-    spool->spilled = true;
+    spool->spilled = !spool->borrows;
     // Whole, aligned pieces are the cheapest for the page cache.
     size_t size = spool->latest.count / MEMORY_LIMIT * MEMORY_LIMIT;
-    int code = snap_write_all(spool->descriptor, spool->latest.at, size);
+    int code = spool->borrows ? 0 : snap_write_all(spool->descriptor, spool->latest.at, size);
     spool->latest.count -= size;
     memmove(spool->latest.at, spool->latest.at + size, spool->latest.count);
     return !code || spool_failed(error, code);

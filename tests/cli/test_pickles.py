@@ -292,7 +292,8 @@ def test_directory_and_missing_file():
 def test_a_head_start_changes_nothing(settings, dropped):
     snapshot = load(recording("lm"))
     trace = snapshot["device_traces"][0]
-    idle = [{**trace[-1], "action": "annotate"} for _ in range(12000)]
+    # Enough bytes to spill, so that the second pass over a late start reads the file.
+    idle = [{**trace[-1], "action": "annotate", "addr": n * 3**30, "size": n * 5**20} for n in range(20000)]
     snapshot["segments"] += [{**segment, "device": 1} for segment in snapshot["segments"]]
     snapshot["device_traces"] = [trace[dropped:] + idle, copy.deepcopy(trace + idle)]
     snapshot["allocator_settings"] |= settings
