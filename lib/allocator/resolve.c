@@ -70,6 +70,10 @@ static snap_outcome trust_other_pad(resolver *r) {
 
 static bool judge_inconsistent(resolver *r, const snap_walk *observed) {
     char place[48] = "the dumped state", reason[400];
+    if (!r->survey->raw->state.segments.count)
+        return judge(r, SNAP_INCONSISTENT, 0,
+                     "its events need memory that the file's `segments` don't list, so those or some events "
+                     "are missing; keep the whole snapshot, and record without skip_actions");
     if (observed->number < r->survey->raw->events)
         (void)snprintf(place, sizeof place, "event %" PRIu64, observed->number);
     (void)snprintf(
@@ -103,7 +107,9 @@ static bool resolve_carefully(resolver *r, snap_evidence *evidence) {
     if (outcome == SNAP_WALK_FAILED)
         return false;
     snap_walk observed = r->walk;
-    bool misses_frees = observed.misses_pending || (r->survey->lacks_completions && evidence->has_gaps);
+    // A block that still waited, unseen, leaves a gap before a new one, or is passed over for a new segment.
+    bool misses_frees = observed.misses_pending ||
+                        (r->survey->lacks_completions && (evidence->has_gaps || evidence->bypasses.count));
     // Events that agree with each other still give the best sizes, whatever the dump says.
     if (observed.opened && observed.number == r->survey->raw->events) {
         if (!snap_infer_sizes(evidence, &r->survey->trace->dictionary, &r->survey->settings,

@@ -120,7 +120,7 @@ bool snap_walk_check_opening(snap_walk *walk, uint32_t node, uint64_t request) {
     const snap_node *nodes = walk->space.nodes.at;
     uint64_t rounded = snap_round_request(&walk->settings, request);
     // A retry completes pending frees, and opens its segment without looking at the cache again.
-    if (walk->survey->lacks_completions || walk->number == walk->after_release + 1)
+    if (walk->number == walk->after_release + 1)
         return true;
     size_t found = 0,
            count = walk->ranges < MANY_SEGMENTS ? SNAP_MIN(walk->ranges, SNAP_RECENT_RANGES) : FEW_RANGES;

@@ -92,6 +92,21 @@ def test_waiting_blocks_make_that_an_estimate(action):
         assert got["quality"] == "estimated" and abs(got["bytes"] - peak["bytes"]) <= got["margin"]
 
 
+def test_a_block_that_is_passed_over_may_still_wait():
+    size = 20 * MIB
+    trace = [event("segment_alloc", BASE, size), event("alloc", BASE, size), event("free_requested", BASE, size),
+             event("segment_alloc", BASE + size, size), event("alloc", BASE + size, size)]
+    segments = [segment(BASE, size), segment(BASE + size, size, [(0, size, size)])]
+    assert quality(dump({"segments": segments, "device_traces": [trace]})) == ("estimated", 2 * size)
+
+
+def test_a_file_without_its_segments_is_told_so():
+    snapshot = load(recording("mlp"))
+    del snapshot["segments"]
+    assert rows("snap-peak", "-c", "bytes", dump(snapshot)) == rows("snap-peak", "-c", "bytes", recording("mlp"))
+    assert "`segments`" in refused("snap-peak", "--fail-above", "1T", dump(snapshot))
+
+
 @pytest.mark.parametrize("name, actions", [
     ("mlp", ["alloc"]), ("mlp", ["free_requested", "free_completed"]), ("mlp", ["segment_alloc"]),
     ("lm", ["segment_alloc"]),
