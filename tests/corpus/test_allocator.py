@@ -37,6 +37,23 @@ def test_readings(path):
     check_readings(path, readings_of(path))
 
 
+@pytest.mark.parametrize("name", ["large-generate", "large-train"])
+def test_readings_of_large_files(name):
+    true = read_tsv(CORPUS / "large" / f"{name}.counters.tsv")
+    run("snap-replay", "-o", "replayed", corpus_file(name))
+    assert quality("replayed") == ("exact", 0)
+    wanted = {reading["event"]: [reading[metric] for metric in METRICS] for reading in true}
+    found = {"-1": [str(row["opening"]) for row in rows("snap-peak", "replayed")]}
+    for line in run("snap-events", "-H", "-c", ",".join(["event", *METRICS]), "replayed").text.splitlines():
+        event, *values = line.split("\t")
+        if event in wanted:
+            found[event] = values
+    assert found == wanted
+    for reading in true[1::len(true) // 10]:
+        (row,) = rows("snap-segments", "--at", reading["event"], "replayed")
+        assert row["inactive_split"] == int(reading["inactive_split"])
+
+
 def test_qualities():
     assert quality(corpus_file("synthetic-mosaic-fixture"))[0] == "inconsistent"
     assert {quality(corpus_file(name))[0] for name in STATE_ONLY} == {"state-only"}
