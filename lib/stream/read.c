@@ -3,6 +3,7 @@
 #include "stream/records.h"
 #include <inttypes.h>
 #include <snap/stream.h>
+#include <snap/words.h>
 #include <xxhash.h>
 
 enum { MAX_RECORD_SIZE = 1100 << 20 }; // the longest string that a pickle may hold, all of it escaped
@@ -57,6 +58,8 @@ static bool read_text(snap_source *source, snap_record_reader *reader, snap_erro
         bool whole, ok = take_line(source, &line, &whole, error);
         if (ok && !line.at && reader->ended)
             return true;
+        if (ok && line.size && *line.at == ' ' && !snap_text_trim(line).size)
+            line.size = 0;
         if (ok && line.size && reader->ended)
             ok = snap_fail(error, "more follows the end record; pass each stream as a file of its own");
         else if (ok && !whole && !reader->ended && !snap_text_is(line, "end"))

@@ -145,3 +145,8 @@ def test_valid_samples(path):
 def test_invalid_samples(path):
     causes = {row["sample"]: row["cause"] for row in read_tsv(STREAMS / "causes.tsv")}
     assert causes[path.name] in refused("snap-peak", path)
+
+
+def test_lines_of_spaces_are_blank():
+    stream = run("snap-unpickle", "-f", "text", recording("mlp")).stdout
+    assert run("snap-unpickle", "-f", "text", input=stream + b"  \n ").stdout == stream
