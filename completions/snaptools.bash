@@ -12,7 +12,7 @@ _snaptools() {
     snap-events) options='--action --from --to --metric --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-export) options='--strip-paths --top --samples --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --output --help --version --describe' kinds='' ;;
     snap-html) options='--align --rank-pattern --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --output --help --version --describe' kinds='' ;;
-    snap-leaks) options='--check --never-freed --metric --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
+    snap-leaks) options='--check --never-freed --metric --top --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-mcp) options='--root --timeout --help --version --describe' kinds='' ;;
     snap-model) options='--show --pickle --html --limit --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-oom) options='--at --device --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
@@ -22,7 +22,7 @@ _snaptools() {
     snap-replay) options='--device --pad --cache --format --output --help --version --describe' kinds='' ;;
     snap-segments) options='--at --metric --list --map --by --pins --top --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-slice) options='--from --to --at --metric --slices --max-events --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --output --help --version --describe' kinds='' ;;
-    snap-sqlite) options='--sql --query --param --list --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
+    snap-sqlite) options='--sql --query --param --list --device --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-stacks) options='--at --over --by --metric --frames --sort --top --tree --all-devices --device --stream --pool --min-size --max-size --grep --exclude --site --category --user-code --rules --step-mark --pad --cache --format --columns --no-header --output --help --version --describe' kinds='' ;;
     snap-unjson) options='--format --output --help --version --describe' kinds='' ;;
     snap-unpickle) options='--format --output --help --version --describe' kinds='' ;;

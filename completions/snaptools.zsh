@@ -187,6 +187,7 @@ snap-leaks) _arguments -s \
     '--never-freed[list all that the trace allocated and never freed]' \
     '--metric=[the counter]:value:(requested allocated active reserved)' \
     '-m+[the counter]:value:(requested allocated active reserved)' \
+    '--top=[print the first N rows of each device, and sum the others; 0 for all]:value: ' \
     '--device=[only this device, or host for pinned memory]:value: ' \
     '-d+[only this device, or host for pinned memory]:value: ' \
     '*--stream=[only blocks on this stream]:value: ' \
@@ -470,6 +471,8 @@ snap-sqlite) _arguments -s \
     '--query=[run a named query, such as memory_peak]:value: ' \
     '*--param=[give a value to the query'"'"'s \:NAME]:value: ' \
     '--list[list the named queries]' \
+    '--device=[only this device, or host for pinned memory]:value: ' \
+    '-d+[only this device, or host for pinned memory]:value: ' \
     '--user-code=[the files that are yours, if you work inside a library]:value: ' \
     '--rules=[add categories\: a name and a regular expression on each line]:value:_files' \
     '--step-mark=[the record_function range that ends a step]:value: ' \

@@ -2,12 +2,13 @@
 #include <snap/cli_groups.h>
 #include <snap/leaks.h>
 
-enum { CHECK, NEVER_FREED, METRIC };
+enum { CHECK, NEVER_FREED, METRIC, TOP };
 static const snap_option options[] = {
     [CHECK] = {"check", 0, SNAP_OPTION_FLAG, NULL, "exit 1 on a leak, and 2 with too few steps to tell"},
     [NEVER_FREED] = {"never-freed", 0, SNAP_OPTION_FLAG, NULL,
                      "list all that the trace allocated and never freed"},
     [METRIC] = SNAP_METRIC_OPTION,
+    [TOP] = SNAP_TOP_OPTION,
     {0}};
 
 enum { FOR_PEOPLE = 1 };
@@ -26,14 +27,24 @@ static snap_cell path_cell(const snap_cli *cli, const snap_view *view, snap_text
 }
 
 static void put_rows(const snap_cli *cli, snap_table *table, const snap_view *view, const snap_leaks *leaks) {
-    for (size_t i = 0; i < leaks->list.count; i++) {
-        const snap_leak *leak = &leaks->list.at[i];
-        snap_cell rate =
-            snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak->bytes_per_step));
-        snap_table_row(table,
-                       (snap_cell[]){snap_cell_device(view->device->number), path_cell(cli, view, leak->site),
-                                     rate, snap_cell_unsigned(leak->steps), snap_cell_unsigned(leak->bytes),
-                                     snap_cell_unsigned(leak->blocks), path_cell(cli, view, leak->via)});
+    uint64_t top = cli->arguments[TOP].number ? cli->arguments[TOP].number : leaks->list.count;
+    for (size_t i = 0; i < leaks->list.count && i <= top; i++) {
+        snap_leak leak = leaks->list.at[i];
+        for (size_t other = i + 1; i == top && other < leaks->list.count; other++) {
+            leak.bytes_per_step += leaks->list.at[other].bytes_per_step;
+            leak.bytes += leaks->list.at[other].bytes;
+            leak.blocks += leaks->list.at[other].blocks;
+        }
+        snap_cell cells[] = {
+            snap_cell_device(view->device->number),
+            i < top ? path_cell(cli, view, leak.site) : snap_cell_string("(other)"),
+            snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak.bytes_per_step)),
+            snap_cell_if(i < top, snap_cell_unsigned(leak.steps)),
+            snap_cell_unsigned(leak.bytes),
+            snap_cell_unsigned(leak.blocks),
+            snap_cell_if(i < top, path_cell(cli, view, leak.via)),
+        };
+        snap_table_row(table, cells);
     }
 }
 
@@ -101,7 +112,7 @@ static bool run(snap_cli *cli, snap_error *error) {
     if (done && in_doubt && check && !found)
         return snap_fail(error, "%s", doubt.message);
     if (done && in_doubt)
-        snap_cli_warn(cli, "%s", doubt.message);
+        snap_cli_note(cli, "%s", doubt.message);
     return done;
 }
 

@@ -26,7 +26,7 @@ static bool measure(snap_cli *cli, snap_checkpoint *checkpoint, snap_error *erro
     if (!snap_checkpoint_measure(checkpoint, error))
         return false;
     if (checkpoint->missing)
-        snap_cli_warn(cli,
+        snap_cli_note(cli,
                       "%s: the archive lacks the data of %" PRIu64
                       " of the %zu storages, so PyTorch can't load it",
                       checkpoint->name, checkpoint->missing, checkpoint->storages.count);
@@ -49,7 +49,7 @@ static bool write_part(snap_cli *cli, const snap_model_report *report, snap_mode
     if (part == SNAP_MODEL_ZIP && !checkpoint->entries.count)
         return snap_fail(error, "is in torch.save's old format, which is no zip; try --show tensors");
     if (part == SNAP_MODEL_CODE && checkpoint->kind != SNAP_CHECKPOINT_SCRIPT)
-        snap_cli_warn(cli, "%s: has no TorchScript code; only torch.jit.save writes that", checkpoint->name);
+        snap_cli_note(cli, "%s: has no TorchScript code; only torch.jit.save writes that", checkpoint->name);
     if (part == SNAP_MODEL_MEMORY)
         snap_cli_footnote(cli, "%s in all", snap_readable_size(checkpoint->bytes).text);
     return table ? view->rows(report, table, error) : view->text(report, sink, error);

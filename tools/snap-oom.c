@@ -111,7 +111,7 @@ static bool put_reports(snap_cli *cli, snap_input *input, const snap_ooms *ooms,
 static void tell_peaks(snap_cli *cli, const snap_input *input) {
     for (size_t i = 0; i < input->views.count; i++) {
         const snap_device *device = input->views.at[i].whole;
-        snap_cli_warn(cli, "%s: device %s has no OOM; its peaks are %s allocated and %s reserved",
+        snap_cli_note(cli, "%s: device %s has no OOM; its peaks are %s allocated and %s reserved",
                       input->name, snap_name_device(device->number).text,
                       snap_readable_size(device->peaks[SNAP_ALLOCATED].bytes).text,
                       snap_readable_size(device->peaks[SNAP_RESERVED].bytes).text);

@@ -1,4 +1,5 @@
 // snap-plot-gnuplot: figures, as a gnuplot script or drawn by gnuplot.
+#include <snap/cli_groups.h>
 #include <snap/cli_job.h>
 #include <snap/gnuplot.h>
 #include <snap/plot.h>
@@ -38,7 +39,7 @@ static const snap_option options[] = {
     [X] = {"x", 0, SNAP_OPTION_CHOICE, "AXIS", "the horizontal axis; step and measure are for heatmap",
            .choices = snap_across_names},
     [METRIC] = SNAP_METRIC_OPTION,
-    [BY] = {"by", 0, SNAP_OPTION_TEXT, "KEYS", "what to group blocks by, as in snap-stacks",
+    [BY] = {"by", 0, SNAP_OPTION_CHOICES, "KEYS", "what to group blocks by, as in snap-stacks",
             .fallback = "site", .choices = snap_key_names},
     [MEASURE] = {"measure", 0, SNAP_OPTION_CHOICE, "WHAT", "what bars, heatmap and sizes compare",
                  .choices = snap_measure_names},
@@ -138,7 +139,8 @@ static bool plot_inputs(snap_cli *cli, snap_figure *figure, const snap_canvas *c
     };
     if (cli->kind == SNAP_PLOT_SIZES && arguments[MEASURE].given && plot.measure == SNAP_MEASURE_PEAK)
         return snap_fail(error, "sizes takes --measure count or bytes");
-    bool done = snap_parse_grouping(arguments[BY].text, &plot.grouping, error);
+    plot.grouping = snap_cli_grouping(&arguments[BY], NULL);
+    bool done = true;
     for (size_t i = 0; done && i < cli->files.count; i++) {
         snap_input input = {0};
         done = snap_cli_open(cli, &input, cli->files.at[i], error) &&

@@ -82,7 +82,7 @@ static bool save(snap_cli *cli, snap_error *error) {
 
 static void tell(void *context, const char *notice) {
     snap_cli *cli = context;
-    snap_cli_warn(cli, "%s: %s", cli->files.at[0], notice);
+    snap_cli_note(cli, "%s: %s", cli->files.at[0], notice);
 }
 
 // `stored` says whether it was made by an earlier run, whose notices it holds.
@@ -92,6 +92,12 @@ static snap_database *open_database(snap_cli *cli, bool *stored, snap_error *err
     snap_cached_database cached = {.path = path, .options = &cli->input};
     snap_database *database = NULL;
     *stored = snap_database_recognise(path);
+    if (*stored && cli->input.has_device) {
+        snap_error_set(error, 0,
+                       "%s: -d picks the device to import; in a database, use --param device=N or WHERE",
+                       path);
+        return NULL;
+    }
     if (*stored && !(database = snap_database_open(path, error)))
         snap_error_prefix(error, "%s", path);
     if (*stored || (*stored = cli->input.cache && (database = snap_database_fetch(&cached))))
@@ -101,7 +107,7 @@ static snap_database *open_database(snap_cli *cli, bool *stored, snap_error *err
     if (input && cached.storable)
         database = snap_database_store(&cached, input, &progress, &trouble);
     if (*trouble.message && !*input->cache_trouble.message)
-        snap_cli_warn(cli, "%s: not cached: %s", path, trouble.message);
+        snap_cli_note(cli, "%s: not cached: %s", path, trouble.message);
     return database || !input ? database : snap_database_import(input, NULL, &progress, error);
 }
 
@@ -145,7 +151,7 @@ static const snap_tool tool = {
     .summary = "put a snapshot in an SQLite database, or query it with SQL",
     .examples = examples,
     .options = options,
-    .with = SNAP_WITH_INPUT | SNAP_WITH_ATTRIBUTION | SNAP_WITH_TABLE,
+    .with = SNAP_WITH_INPUT | SNAP_WITH_DEVICE | SNAP_WITH_ATTRIBUTION | SNAP_WITH_TABLE,
     .layouts = (const snap_layout[]){{"--list", list_columns}, {0}},
     .own_input = true,
     .run = run,

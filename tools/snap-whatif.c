@@ -65,7 +65,7 @@ static bool check_input(const snap_input *input, snap_error *error) {
 
 static void report_fidelity(snap_cli *cli, const snap_device *device, const snap_fidelity *fidelity) {
     uint64_t peak = device->peaks[SNAP_RESERVED].bytes;
-    snap_cli_warn(cli, "device %s: the recorded settings reproduce %s of %s addresses, and %s%s%s reserved%s",
+    snap_cli_note(cli, "device %s: the recorded settings reproduce %s of %s addresses, and %s%s%s reserved%s",
                   snap_name_device(device->number).text, snap_readable_count(fidelity->same_addresses).text,
                   snap_readable_count(fidelity->allocations).text,
                   fidelity->reserved == peak ? "the peak of" : snap_readable_size(fidelity->reserved).text,
@@ -76,7 +76,7 @@ static void report_fidelity(snap_cli *cli, const snap_device *device, const snap
 
 static void report_card(snap_cli *cli, const snap_device *device, const snap_prediction *prediction) {
     if (prediction->ooms)
-        snap_cli_warn(cli, "device %s: %s %s on %s card of %s; snap-oom explains why",
+        snap_cli_note(cli, "device %s: %s %s on %s card of %s; snap-oom explains why",
                       snap_name_device(device->number).text, snap_readable_count(prediction->ooms).text,
                       prediction->ooms == 1 ? "request fails" : "requests fail",
                       cli->arguments[CAPACITY].given ? "a" : "the recorded",

@@ -82,6 +82,8 @@ bool snap_cli_convert(snap_cli *cli, snap_cli_reader *reader, snap_error *error)
 // Messages: one escaped line on standard error, after the tool's name.
 
 SNAP_PRINTF(2, 3) void snap_cli_warn(snap_cli *cli, const char *format, ...);
+// Says it once the output is out, and not if the tool fails, whose cause is then the only line.
+SNAP_PRINTF(2, 3) void snap_cli_note(snap_cli *cli, const char *format, ...);
 // Says why a check failed, once the output is out, and makes the exit status 1.
 SNAP_PRINTF(2, 3) void snap_cli_check_failed(snap_cli *cli, const char *format, ...);
 // Prints an error that the tool carries on after, and makes the exit status 2.

@@ -20,7 +20,7 @@ extern const char *const snap_frames_names[];
             "print the first N rows of each device, and sum the others; 0 for all"                           \
     }
 
-// From the arguments of the first two.
+// From the arguments of the first two; the second may be NULL.
 snap_grouping snap_cli_grouping(const snap_argument *by, const snap_argument *frames);
 // From that of the third. Without it, people get as many rows as fit a screen.
 uint64_t snap_cli_top(const snap_cli *cli, const snap_argument *top);

@@ -29,9 +29,6 @@ typedef struct snap_grouping {
     bool python_only; // as if C++ frames had not been recorded
 } snap_grouping;
 
-// Sets the keys from a list such as "category,site".
-bool snap_parse_grouping(const char *list, snap_grouping *grouping, snap_error *error);
-
 // The `id` of a sample that stands for reserved memory that no block uses.
 #define SNAP_UNUSED_ID UINT32_MAX
 

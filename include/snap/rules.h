@@ -45,7 +45,7 @@ const char *snap_category_name(const snap_rules *rules, unsigned category);
 // The message for an unknown name lists the known ones.
 bool snap_parse_category(const snap_rules *rules, snap_text name, unsigned *category, snap_error *error);
 
-// Compiles a POSIX extended regular expression. NULL on failure.
+// Compiles a POSIX extended regular expression, which may use \d, \s and \w. NULL on failure.
 regex_t *snap_pattern_new(const char *pattern, snap_error *error);
 void snap_pattern_free(regex_t *pattern);
 

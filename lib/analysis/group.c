@@ -1,6 +1,5 @@
 // From a block to its group. Text is made once for each distinct signature.
 #include "analysis/group_key.h"
-#include <snap/words.h>
 
 const char *const snap_key_names[] = {"site",     "stack",  "function", "file",     "op",
                                       "category", "stream", "pool",     "metadata", NULL};
@@ -13,20 +12,6 @@ typedef struct signature {
     snap_id stack, pool, extras;
     uint8_t category, has_stream, is_old, is_unused;
 } signature;
-
-bool snap_parse_grouping(const char *list, snap_grouping *grouping, snap_error *error) {
-    unsigned seen = 0;
-    grouping->count = 0;
-    for (snap_text rest = snap_text_of(list); rest.at;) {
-        unsigned key;
-        if (!snap_parse_choice(snap_text_next_item(&rest), snap_key_names, &key, error))
-            return false;
-        if (!(seen & 1U << key))
-            grouping->keys[grouping->count++] = key;
-        seen |= 1U << key;
-    }
-    return true;
-}
 
 bool snap_groups_open(snap_groups *groups, snap_attribution *attribution, unsigned device,
                       const snap_grouping *grouping, snap_error *error) {

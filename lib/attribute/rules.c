@@ -1,5 +1,6 @@
 // The user's patterns, and the names of categories.
 #include <snap/rules.h>
+#include <snap/sink.h>
 #include <snap/source.h>
 #include <snap/words.h>
 
@@ -9,9 +10,42 @@ static const char *const builtin_names[SNAP_BUILTIN_CATEGORIES + 1] = {
     "parameter", "gradient",  "optimizer", "activation", "kv-cache",
     "temporary", "workspace", "kept",      "unknown",    "untraced"};
 
+// PyTorch's users write Python's classes, and POSIX would silently take `\d` for the letter.
+static const char *posix_class(char letter, bool in_brackets) {
+    switch (letter) {
+    case 'd': return in_brackets ? "0-9" : "[0-9]";
+    case 's': return in_brackets ? "[:space:]" : "[[:space:]]";
+    case 'w': return in_brackets ? "[:alnum:]_" : "[[:alnum:]_]";
+    case 'D': return in_brackets ? NULL : "[^0-9]";
+    default: return NULL;
+    }
+}
+
+static void put_posix(snap_sink *sink, const char *pattern) {
+    const char *members = NULL; // the first, while inside brackets
+    for (const char *at = pattern; *at;) {
+        const char *class = *at == '\\' ? posix_class(at[1], members) : NULL, *end;
+        size_t size = 1;
+        if (class || (*at == '\\' && at[1] && (!members || at[1] == '\\')))
+            size = 2;
+        else if (*at == '[' && !members)
+            members = at + 1 + (at[1] == '^');
+        else if (*at == '[' && at[1] == ':' && (end = strstr(at, ":]")))
+            size = (size_t)(end + 2 - at);
+        else if (*at == ']' && at != members)
+            members = NULL;
+        snap_put_text(sink, class ? snap_text_of(class) : (snap_text){at, size});
+        at += size;
+    }
+}
+
 regex_t *snap_pattern_new(const char *pattern, snap_error *error) {
-    regex_t *compiled = snap_calloc(1, sizeof *compiled, error);
-    int failure = compiled ? regcomp(compiled, pattern, REG_EXTENDED) : 0;
+    snap_sink sink = {0};
+    snap_text posix;
+    put_posix(&sink, pattern);
+    regex_t *compiled = snap_sink_text(&sink, &posix, error) ? snap_calloc(1, sizeof *compiled, error) : NULL;
+    int failure = compiled ? regcomp(compiled, posix.at, REG_EXTENDED) : 0;
+    snap_sink_free(&sink);
     if (!failure)
         return compiled;
     char cause[128];

@@ -5,9 +5,9 @@ enum { ROWS_FOR_PEOPLE = 20 };
 const char *const snap_frames_names[] = {"clean", "all", NULL};
 
 snap_grouping snap_cli_grouping(const snap_argument *by, const snap_argument *frames) {
-    snap_grouping grouping = {.all_frames = frames->number};
-    snap_error none; // the option's own parsing has checked the keys
-    snap_parse_grouping(by->text, &grouping, &none);
+    snap_grouping grouping = {.count = by->chosen.count, .all_frames = frames && frames->number};
+    for (size_t i = 0; i < grouping.count; i++)
+        grouping.keys[i] = (snap_key)by->chosen.at[i];
     return grouping;
 }
 

@@ -9,7 +9,7 @@ bool snap_cli_visit_job(snap_cli *cli, snap_job *job, const char *pattern, size_
     if (!snap_job_open(job, cli->files, pattern, error))
         return false;
     if (job->ambiguous)
-        snap_cli_warn(cli,
+        snap_cli_note(cli,
                       "several files have the same rank; --rank-pattern says where in a name the rank is");
     snap_words operands = cli->files;
     size_t failures = 0;

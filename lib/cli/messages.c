@@ -48,6 +48,12 @@ bool snap_cli_give_up(snap_error *error) {
     return false;
 }
 
+void snap_cli_note(snap_cli *cli, const char *format, ...) {
+    char message[LONGEST_MESSAGE];
+    FORMAT_INTO(message, format);
+    snap_cli_put_line(cli, &cli->state->later, message);
+}
+
 void snap_cli_check_failed(snap_cli *cli, const char *format, ...) {
     char message[LONGEST_MESSAGE];
     FORMAT_INTO(message, format);

@@ -11,7 +11,9 @@ static bool find_key(snap_cached_database *cached) {
     char version[16];
     (void)snprintf(version, sizeof version, "%d", SNAP_DATABASE_VERSION);
     const char *slash = strrchr(cached->path, '/');
-    const char *parts[] = {version, slash ? slash + 1 : cached->path, rules->step_mark};
+    snap_device_name device = snap_name_device(cached->options->device);
+    const char *parts[] = {version, slash ? slash + 1 : cached->path, rules->step_mark,
+                           cached->options->has_device ? device.text : NULL};
     cached->key = cached->content;
     for (size_t i = 0; i < SNAP_COUNT(parts); i++)
         cached->key = snap_cache_key_with(&cached->key, parts[i] ? parts[i] : "\n");

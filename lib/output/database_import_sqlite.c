@@ -187,8 +187,7 @@ static bool fill(snap_database *database, snap_input *input, const snap_progress
     // A view joins the devices' tables.
     int most = sqlite3_limit(database->connection, SQLITE_LIMIT_COMPOUND_SELECT, -1);
     if (input->views.count > (size_t)most)
-        return snap_fail(
-            error, "a database holds at most %d devices; pick one with `snap-events -d N -f binary`", most);
+        return snap_fail(error, "a database holds at most %d devices; pick one with -d N", most);
     importer job = {input, &input->trace.dictionary, &input->attribution, .error = error};
     bool done = true;
     for (size_t i = 0; done && i < SNAP_COUNT(tables); i++) {

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BIN, TOOLS, describe, recording, refused, run, terminal, unpacked
+from harness import BIN, TOOLS, describe, dump, recording, refused, rows, run, terminal, unpacked
 
 MLP, LM = recording("mlp"), recording("lm")
 
@@ -101,3 +101,26 @@ def test_slow_work_shows_progress_on_a_terminal_and_clears_it():
     shown = os.read(ours, 65536)
     os.close(ours)
     assert b"snap-peak: reading" in shown and shown.endswith(b"\r\x1b[K")
+
+
+@pytest.mark.parametrize("command", [["snap-stacks"], ["snap-diff", recording("mlp")],
+                                     ["snap-plot-gnuplot", "bars", "--data"]])
+def test_groupings_add_up_when_repeated(command):
+    repeated = run(*command, "--by", "category", "--by", "pool", recording("mlp")).text
+    assert "parameter | " in repeated and repeated == run(*command, "--by", "category,pool", recording("mlp")).text
+
+
+@pytest.mark.parametrize("command", [["snap-oom"], ["snap-whatif"], ["snap-whatif", "--search"]])
+def test_a_failure_is_the_only_line(command):
+    assert "No space" in refused(*command, recording("mlp"), "-o", "/dev/full")
+
+
+@pytest.mark.parametrize("pattern, selected", [
+    (r"^layer\d+$", ["layer12"]), (r"^layer[\d]+$", ["layer12"]), (r"^layer\D$", ["layerd"]),
+    (r"^[\w]+$", ["layer12", "layerd"]), (r"a\\d", ["a\\d"]), (r"^[]\d[:alpha:]]+$", ["layer12", "layerd"]),
+    (r"\[\d\s", ["[1 ]"])])
+def test_patterns_take_pythons_classes(pattern, selected):
+    names = ["layer12", "layerd", "a\\d", "[1 ]"]
+    blocks = [{"size": 512, "frames": [{"filename": "/job.py", "line": 1, "name": name}]} for name in names]
+    found = rows("snap-blocks", "--grep", pattern, dump([{"blocks": blocks}]))
+    assert [row["site"].split(":", 2)[2] for row in found] == selected

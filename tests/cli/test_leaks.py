@@ -94,3 +94,11 @@ def test_too_few_steps_never_pass():
 
 def test_people_are_told_that_nothing_leaks():
     assert "no leak in 4 steps" in terminal("snap-leaks", recording("lm"))
+
+
+def test_top_keeps_the_sums():
+    every = rows("snap-leaks", "--never-freed", recording("lm"))
+    first, other = rows("snap-leaks", "--never-freed", "--top", 1, recording("lm"))
+    assert len(every) > 2 and first == every[0] and other["site"] == "(other)"
+    for column in "bytes", "blocks":
+        assert other[column] == sum(row[column] for row in every[1:])

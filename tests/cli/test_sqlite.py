@@ -262,3 +262,12 @@ def test_other_databases_are_refused(lm, change, cause):
 )
 def test_usage(options, cause):
     assert cause in refused("snap-sqlite", recording("mlp"), *options)
+
+
+def test_one_device_can_be_imported():
+    ask = "--cache", "--query", "memory_peak", recording("pipeline")
+    both = rows("snap-sqlite", *ask)
+    assert [rows("snap-sqlite", "-d", row["device"], *ask) for row in both] == [both[:1], both[1:]]
+    run("snap-sqlite", "-d", 2, recording("pipeline"), "-o", "x.db")
+    assert rows("snap-sqlite", "--sql", "SELECT DISTINCT device FROM events", "x.db") == [{"device": 2}]
+    assert "--param device" in refused("snap-sqlite", "-d", 2, "--query", "memory_peak", "x.db")
