@@ -75,10 +75,11 @@ snap_text snap_value_text(const snap_pickle *pickle, snap_value value) {
 snap_values snap_value_items(const snap_pickle *pickle, snap_value value) {
     value = snap_value_resolve(pickle, value);
     const snap_container *node = snap_pickle_node(pickle, value);
+    // Never NULL, to which not even 0 may be added.
     if (node)
-        return (snap_values){node->items.at, node->items.count};
+        return (snap_values){node->items.count ? node->items.at : pickle->handles.at, node->items.count};
     if (snap_value_form(value) < SNAP_VALUE_TUPLE || snap_value_form(value) > SNAP_VALUE_OBJECT)
-        return (snap_values){0};
+        return (snap_values){pickle->handles.at, 0};
     snap_text bytes = contents_of(pickle, value);
     return (snap_values){(const snap_value *)(const void *)bytes.at, bytes.size / sizeof(snap_value)};
 }

@@ -7,7 +7,7 @@ import pickletools
 import random
 
 import pytest
-from harness import dump, load, recording, refused, rows, run, unpacked
+from harness import DATA, dump, load, recording, refused, rows, run, unpacked
 from streams import Raw
 
 MIB = 1 << 20
@@ -301,3 +301,11 @@ def test_a_head_start_changes_nothing(settings, dropped):
         plain = run("snap-replay", input=data, env={"SNAP_NO_SHORTCUTS": 1})
         assert run("snap-replay", input=data).stdout == plain.stdout
         assert "cut short" in refused("snap-peak", input=data[:-50])
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "fuzzed").iterdir()), ids=lambda path: path.name)
+def test_what_fuzzing_found(path):
+    """These once tripped a sanitizer or a fuzzer's check, so they tell most under `make sanitize`."""
+    stream = run("snap-replay", "-f", "text", path, status=(0, 2))
+    if stream.status == 0:
+        run("snap-peak", input=stream.stdout)
