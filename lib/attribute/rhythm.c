@@ -1,7 +1,8 @@
 #include "attribute/rhythm.h"
 
 static int compare_times(const void *left, const void *right) {
-    return SNAP_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+    const snap_marker *a = left, *b = right;
+    return a->time != b->time ? SNAP_ORDER(a->time, b->time) : SNAP_ORDER(a->name, b->name);
 }
 
 bool snap_check_step_mark(const snap_attribution *attribution, snap_error *error) {
@@ -26,7 +27,8 @@ bool snap_rhythm_open(snap_rhythm *rhythm, snap_attribution *attribution, const 
         const snap_mark *mark = &trace->marks.at[i];
         if (snap_mark_is(&trace->dictionary, mark, chosen ? chosen : "Optimizer.step") &&
             snap_mark_ends(&trace->dictionary, mark) && device->first.has_time &&
-            mark->time >= device->first.time && !snap_push(&rhythm->markers, mark->time, error))
+            mark->time >= device->first.time &&
+            !snap_push(&rhythm->markers, ((snap_marker){mark->time, mark->name}), error))
             return false;
     }
     snap_sort(&rhythm->markers, compare_times);
@@ -38,16 +40,21 @@ static bool end_step(snap_rhythm *rhythm, int64_t event, uint64_t time, snap_err
     for (; rhythm->open_passes; rhythm->open_passes--)
         rhythm->passes.at[rhythm->passes.count - rhythm->open_passes].step_end = event;
     size_t next = rhythm->next_marker;
-    while (rhythm->next_marker < rhythm->markers.count && rhythm->markers.at[rhythm->next_marker] < time)
+    while (rhythm->next_marker < rhythm->markers.count && rhythm->markers.at[rhythm->next_marker].time < time)
         rhythm->next_marker++;
-    return rhythm->next_marker == next || snap_push(&rhythm->marked_ends, event, error);
+    if (rhythm->next_marker == next)
+        return true;
+    snap_update update = {event, rhythm->markers.at[rhythm->next_marker - 1].name,
+                          rhythm->passes.count ? rhythm->passes.at[rhythm->passes.count - 1].caller : 0};
+    return snap_push(&rhythm->updates, update, error);
 }
 
-static bool continue_pass(snap_rhythm *rhythm, int64_t event, snap_error *error) {
+static bool continue_pass(snap_rhythm *rhythm, const snap_origin *origin, int64_t event, snap_error *error) {
     if (!rhythm->in_run) {
         if (!rhythm->passes.count)
             snap_loop_free(&rhythm->loop);
-        if (!snap_push(&rhythm->passes, ((snap_pass){.start = event}), error))
+        snap_pass pass = {.start = event, .caller = origin->traits & SNAP_TRAIT_ROOT ? origin->site : 0};
+        if (!snap_push(&rhythm->passes, pass, error))
             return false;
         rhythm->open_passes++;
     }
@@ -72,7 +79,7 @@ bool snap_rhythm_birth(snap_rhythm *rhythm, const snap_cursor *cursor, snap_erro
         !end_step(rhythm, cursor->number - 1, cursor->event.time, error))
         return false;
     if (origin->phase == SNAP_PHASE_BACKWARD)
-        return continue_pass(rhythm, cursor->number, error);
+        return continue_pass(rhythm, origin, cursor->number, error);
 
     rhythm->in_run = rhythm->in_pass = false;
     if (origin->phase == SNAP_PHASE_OPTIMIZER)
@@ -117,7 +124,7 @@ static bool is_regular(const snap_rhythm *rhythm, unsigned sign, bool *last_is_w
     return since <= longest;
 }
 
-static bool steps_from_passes(const snap_rhythm *rhythm, snap_steps *steps, snap_error *error) {
+static bool updates_from_passes(snap_rhythm *rhythm, snap_steps *steps, snap_error *error) {
     bool last_is_whole = true;
     unsigned sign = is_regular(rhythm, SNAP_OPTIMIZER_RAN, &last_is_whole)     ? SNAP_OPTIMIZER_RAN
                     : is_regular(rhythm, SNAP_GRADIENTS_FREED, &last_is_whole) ? SNAP_GRADIENTS_FREED
@@ -126,7 +133,9 @@ static bool steps_from_passes(const snap_rhythm *rhythm, snap_steps *steps, snap
     for (size_t i = 0; i < rhythm->passes.count; i++) {
         const snap_pass *pass = &rhythm->passes.at[i];
         bool ends_step = !sign || pass->signs & sign || (last_is_whole && i + 1 == rhythm->passes.count);
-        if (ends_step && !add_step(steps, pass->step_end, error))
+        // Without an optimizer, passes from several lines may as well be steps of their own.
+        snap_update update = {pass->step_end, .cause = sign == SNAP_OPTIMIZER_RAN ? pass->caller : 0};
+        if (ends_step && !snap_push(&rhythm->updates, update, error))
             return false;
     }
     return true;
@@ -146,12 +155,15 @@ static bool find_steps(snap_rhythm *rhythm, snap_steps *steps, snap_error *error
     bool chosen = rhythm->attribution->rules->step_mark;
     if (!end_step(rhythm, steps->rest.until, UINT64_MAX, error))
         return false;
-    if (!chosen && !rhythm->markers.count)
-        return rhythm->passes.count ? steps_from_passes(rhythm, steps, error)
-                                    : steps_from_loop(rhythm, steps, error);
+    bool marked = chosen || rhythm->markers.count;
+    if (!marked && !rhythm->passes.count)
+        return steps_from_loop(rhythm, steps, error);
     steps->basis = chosen ? SNAP_STEPS_MARK : SNAP_STEPS_OPTIMIZER;
-    for (size_t i = 0; i < rhythm->marked_ends.count; i++)
-        if (!add_step(steps, rhythm->marked_ends.at[i], error))
+    if ((!marked && !updates_from_passes(rhythm, steps, error)) ||
+        (!chosen && !snap_keep_turn_ends(&rhythm->updates, error)))
+        return false;
+    for (size_t i = 0; i < rhythm->updates.count; i++)
+        if (!add_step(steps, rhythm->updates.at[i].end, error))
             return false;
     return true;
 }
@@ -171,7 +183,7 @@ bool snap_rhythm_finish(snap_rhythm *rhythm, snap_device_facts *facts, snap_erro
 void snap_rhythm_free(snap_rhythm *rhythm) {
     free(rhythm->passes.at);
     free(rhythm->markers.at);
-    free(rhythm->marked_ends.at);
+    free(rhythm->updates.at);
     snap_loop_free(&rhythm->loop);
 }
 

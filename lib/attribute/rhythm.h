@@ -3,6 +3,7 @@
 #define SNAP_ATTRIBUTE_RHYTHM_H
 
 #include "attribute/loop.h"
+#include "attribute/turns.h"
 #include <snap/cursor.h>
 
 // Signs that a step ended after a backward pass, and before the next.
@@ -13,7 +14,14 @@ typedef struct snap_pass {
     int64_t start;
     int64_t step_end; // the event before the next allocation that is neither backward nor optimizer
     unsigned signs;
+    snap_id caller; // the site that called it, or 0
 } snap_pass;
+
+// The end of a range that ends a step.
+typedef struct snap_marker {
+    uint64_t time;
+    snap_id name;
+} snap_marker;
 
 typedef struct snap_rhythm {
     snap_attribution *attribution;
@@ -25,9 +33,9 @@ typedef struct snap_rhythm {
     bool in_run;  // the latest allocation belongs to the last pass
     bool in_pass; // and so does every free since
 
-    SNAP_VECTOR(uint64_t) markers; // the times, in order, at which the ranges that end steps end
+    SNAP_VECTOR(snap_marker) markers; // in order
     size_t next_marker;
-    snap_event_numbers marked_ends;
+    snap_updates updates; // by the markers, or in the end by the passes
     size_t open_passes; // the last ones, which have no step_end yet
     snap_loop loop;
 } snap_rhythm;

@@ -127,3 +127,24 @@ def test_rules_add_categories(text):
 def test_bad_rules(text, words):
     Path("rules").write_bytes(text)
     assert words in refused("snap-stacks", "--rules", "rules", LM)
+
+
+def updates(order, marks):
+    """A letter for each update. Each has its own line for backward(), or else its own class of optimizer."""
+    job = Job()
+    for letter in order:
+        line = 1 if marks == "classes" else ord(letter)
+        for inner in "/a.py:9:loss", "/site-packages/torch/autograd/__init__.py:1:backward", \
+                "/site-packages/torch/optim/adam.py:1:step":
+            job.free(job.alloc(512, frames(f"/a.py:{line}:<module>", inner)))
+        if marks:
+            job.mark("END", f"Optimizer.step#{letter if marks == 'classes' else 'Adam'}.step")
+    return job.dump()
+
+
+@pytest.mark.parametrize("marks", ["classes", "alike", None])
+@pytest.mark.parametrize("order, expected", [
+    ("DG" * 5, 5), ("DG" * 5 + "D", 5), ("DDDG" * 4, 4), ("DGDGDGR" * 3, 9), ("AAAABBBB", 8), ("WBBBB", 5),
+    (("A" * 20 + "B") * 2, 42)])
+def test_optimizers_that_take_turns_share_a_step(order, expected, marks):
+    assert steps(updates(order, marks)) == expected
