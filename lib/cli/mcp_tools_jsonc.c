@@ -58,12 +58,13 @@ bool snap_mcp_takes(const snap_mcp_tool *tool, const char *files) {
 }
 
 static bool is_offered(const snap_mcp_tool *tool, const json_object *option) {
-    static const char *const the_servers[] = {"format", "no-header", "cache"};
+    // The server sets the first three itself, and a tree is drawn only for people.
+    static const char *const withheld[] = {"format", "no-header", "cache", "tree"};
     const char *name = snap_json_word(option, "name");
     if (snap_mcp_is_focus(tool))
         return strcmp(name, "device") == 0;
-    for (size_t i = 0; i < SNAP_COUNT(the_servers); i++)
-        if (strcmp(name, the_servers[i]) == 0)
+    for (size_t i = 0; i < SNAP_COUNT(withheld); i++)
+        if (strcmp(name, withheld[i]) == 0)
             return false;
     return strcmp(snap_json_word(option, "type"), "writes") != 0 &&
            strcmp(snap_json_word(option, "group"), "general") != 0;

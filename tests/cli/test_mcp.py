@@ -268,3 +268,9 @@ def test_each_failed_allocation_is_reported():
             break
         os.remove("reached")
     assert turn > 20
+
+
+def test_no_tree_is_offered():
+    (reply,) = serve(request("tools/list"))
+    (offered,) = [tool["inputSchema"]["properties"] for tool in reply["result"]["tools"] if tool["name"] == "stacks"]
+    assert "by" in offered and "tree" not in offered
