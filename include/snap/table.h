@@ -36,7 +36,8 @@ typedef struct snap_column {
     const char *help;
     unsigned only_with; // if not 0: shown where it shares a bit with the options' `with`, or is asked for
     // For paths. Unless the columns are picked, an aligned table puts it after the figures, leaves it out
-    // where it is empty, and fits it to the terminal by dropping folders or by giving it lines of its own.
+    // where it is empty, and fits it to the terminal by dropping folders, then the ends of names, and
+    // as a last resort by giving it lines of its own.
     bool wide;
 } snap_column;
 

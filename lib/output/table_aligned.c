@@ -9,6 +9,7 @@ enum {
     BAR_WIDTH = 16,
     NARROW = 140, // a terminal with fewer columns gets bars of half the width
     NARROWEST_PATH = 32,
+    SHORTEST_NAME = 10, // of one that is cut, with its ellipsis
     GAP = 2,
     WIDEST_COLUMN = 80, // a longer cell pushes its own row aside, and no other
 };
@@ -55,6 +56,19 @@ static cut cut_folders(snap_text text, size_t width, size_t room) {
     return made;
 }
 
+// How much may go from the end of a cell that is one name, or one frame, whose file and line stay.
+static size_t spare_end(snap_text text) {
+    const char *colon = memrchr(text.at, ':', text.size);
+    bool is_frame = colon && colon > text.at && colon[-1] != ':';
+    size_t kept = is_frame ? (size_t)(colon - text.at) + 2 : SHORTEST_NAME;
+    if (kept >= text.size || memchr(text.at, ' ', text.size))
+        return 0;
+    for (size_t at = kept - 1; at < text.size; at++)
+        if (text.at[at] & 0x80 || text.at[at] == '/')
+            return 0;
+    return text.size - kept;
+}
+
 static void hold(snap_table *table, snap_field *field, const snap_cell *cell) {
     snap_sink *text = &table->text;
     size_t start = text->size;
@@ -66,8 +80,10 @@ static void hold(snap_table *table, snap_field *field, const snap_cell *cell) {
                          : snap_display_width((snap_text){text->bytes + start, held.size});
     field->width = SNAP_MAX(field->width, SNAP_MIN(held.width, WIDEST_COLUMN));
     if (field->wide && held.size) {
-        size_t least = cut_folders((snap_text){text->bytes + start, held.size}, held.width, 0).width;
+        snap_text shown = {text->bytes + start, held.size};
+        size_t least = cut_folders(shown, held.width, 0).width;
         field->least_width = SNAP_MAX(field->least_width, SNAP_MIN(least, WIDEST_COLUMN));
+        field->tight_width = SNAP_MAX(field->tight_width, SNAP_MIN(least - spare_end(shown), WIDEST_COLUMN));
     }
     snap_error ignored;
     if (!snap_push(&table->held, held, &ignored))
@@ -80,53 +96,77 @@ static void hold_header(snap_table *table) {
         snap_cell name = snap_cell_string(table->columns[field->column].name);
         name = snap_cell_if(field->type != SNAP_COLUMN_BAR, name);
         hold(table, field, &name);
-        field->least_width = 0;
+        field->least_width = field->tight_width = 0;
     }
+}
+
+// Whether several wide columns are too wide even without folders. Bars and the ends of names then go.
+static bool is_crowded(const snap_table *table) {
+    size_t needed = 0, wide = 0;
+    for (const snap_field *field = table->fields.at; field < table->fields.at + table->fields.count; field++) {
+        wide += field->wide && field->least_width;
+        needed += field->hidden ? 0 : GAP + (field->wide ? field->least_width : field->width);
+    }
+    return wide > 1 && needed > table->options.width + GAP;
+}
+
+// The wide column that can best spare a character, or NULL. Folders go first, from the last column on.
+static snap_field *find_roomiest(const snap_table *table) {
+    snap_field *roomiest = NULL;
+    for (size_t i = table->fields.count; i--;) {
+        snap_field *field = &table->fields.at[i];
+        if (!field->wide || field->hidden || field->below || field->width <= field->tight_width)
+            continue;
+        if (field->width > field->least_width)
+            return field;
+        if (table->crowded &&
+            (!roomiest || field->width - field->tight_width > roomiest->width - roomiest->tight_width))
+            roomiest = field;
+    }
+    return roomiest;
 }
 
 // Narrows the wide columns to the terminal. After the first, one that would be too narrow goes below.
 static void fit(snap_table *table) {
     size_t room = table->options.width + GAP, used = 0, least = 0, shown = 0;
+    table->crowded |= is_crowded(table);
     for (snap_field *field = table->fields.at; field < table->fields.at + table->fields.count; field++) {
+        field->hidden |= table->crowded && field->type == SNAP_COLUMN_BAR;
         if (field->hidden)
             continue;
         field->spills = field->wide && shown++;
         if (field->spills)
-            field->least_width = SNAP_MIN(field->least_width, NARROWEST_PATH);
-        size_t needed = GAP + (field->wide ? field->least_width : field->width);
+            field->tight_width = SNAP_MIN(field->tight_width, NARROWEST_PATH);
+        size_t needed = GAP + (field->wide ? field->tight_width : field->width);
         field->below = field->spills && least + needed > room;
         least += field->below ? 0 : needed;
         used += field->below ? 0 : GAP + field->width;
     }
-    for (size_t i = table->fields.count; i-- && used > room;) {
-        snap_field *field = &table->fields.at[i];
-        if (field->wide && !field->hidden && !field->below) {
-            size_t less = SNAP_MIN(used - room, field->width - field->least_width);
-            field->width -= less;
-            used -= less;
-        }
-    }
+    for (snap_field *field; used > room && (field = find_roomiest(table)); used--)
+        field->width--;
 }
 
 static bool goes_below(const snap_field *field, snap_text text, size_t width) {
-    return field->below || (field->spills && cut_folders(text, width, field->width).width > field->width);
+    return field->below || (field->spills && cut_folders(text, width, field->width).width > field->width + spare_end(text));
 }
 
 // Returns the width that it took.
-static size_t put_fitted(snap_sink *sink, snap_text text, size_t width, size_t room) {
+static size_t put_fitted(snap_sink *sink, snap_text text, size_t width, size_t room, bool cuts_end) {
     cut made = cut_folders(text, width, room);
     size_t resume = made.start + made.size;
+    size_t less = cuts_end && made.width > room ? SNAP_MIN(made.width - room, spare_end(text)) : 0;
     snap_put(sink, text.at, made.start);
     snap_put_string(sink, made.size ? "…" : "");
-    snap_put(sink, text.at + resume, text.size - resume);
-    return made.width;
+    snap_put(sink, text.at + resume, text.size - resume - (less ? less + 1 : 0));
+    snap_put_string(sink, less ? "…" : "");
+    return made.width - less;
 }
 
 static void put_lines_below(snap_table *table, const snap_held_cell *cells, size_t at) {
     size_t indent = GAP;
     for (size_t i = 0; i < table->fields.count; at += cells[i++].size) {
         const snap_field *field = &table->fields.at[i];
-        indent += field->wide ? 0 : field->width + GAP;
+        indent += field->wide || field->hidden ? 0 : field->width + GAP;
         snap_text text = {table->text.bytes + at, cells[i].size};
         if (!text.size || !goes_below(field, text, cells[i].width))
             continue;
@@ -136,7 +176,7 @@ static void put_lines_below(snap_table *table, const snap_held_cell *cells, size
         snap_put_style(table->sink, table->options.colour, SNAP_DIM);
         snap_printf(table->sink, "%s ", name);
         put_fitted(table->sink, text, cells[i].width,
-                   table->options.width - SNAP_MIN(used, table->options.width));
+                   table->options.width - SNAP_MIN(used, table->options.width), false);
         snap_put_style(table->sink, table->options.colour, SNAP_PLAIN);
         snap_put_char(table->sink, '\n');
     }
@@ -159,7 +199,7 @@ static size_t put_row(snap_table *table, const snap_held_cell *cells, size_t sta
             snap_put_spaces(table->sink, owed);
             snap_put_style(table->sink, styled, header ? SNAP_BOLD : SNAP_BLUE);
             width = put_fitted(table->sink, text, width,
-                               field->wide && table->options.width ? field->width : SIZE_MAX);
+                               field->wide && table->options.width ? field->width : SIZE_MAX, table->crowded);
             snap_put_style(table->sink, styled, SNAP_PLAIN);
             owed = 0;
         }

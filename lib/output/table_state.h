@@ -11,6 +11,7 @@ typedef struct snap_field {
     size_t lead, lead_size; // plain: where in `text` the separator and JSON key before each cell are
     size_t width;           // aligned: of the widest cell so far
     size_t least_width;     // aligned and wide: the same without folders; 0 while the cells are empty
+    size_t tight_width;     // and with the ends of names cut too
     bool wide, hidden;
     bool spills, below; // its cells go below their row: those that don't fit, and all
 } snap_field;
@@ -25,6 +26,7 @@ struct snap_table {
     snap_table_options options;
     SNAP_VECTOR(snap_field) fields;
     uint64_t rows;
+    bool crowded; // aligned: too narrow for its wide columns
     snap_sink text;                   // plain: the leads. Aligned: the cells that are held back
     SNAP_VECTOR(snap_held_cell) held; // aligned
 };

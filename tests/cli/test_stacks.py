@@ -196,3 +196,14 @@ def test_text_cannot_move_the_cursor(command):
     (["--tree", "-f", "json"], "--by stack")])
 def test_refusals_say_what_there_is(options, words):
     assert words in refused("snap-stacks", *options, LM).replace("6,415", "6415")
+
+
+@pytest.mark.parametrize("columns", [90, 100, 120])
+def test_long_names_leave_a_row_on_one_line(columns):
+    job = Job()
+    operator = {"filename": "??", "line": 0, "name": "at::_ops::_log_softmax_backward_data::call(at::Tensor)"}
+    job.alloc(512, [operator, *frames("/job/model.py:434:scaled_dot_product_attention",
+                                      "/site-packages/einops/_backends.py:291:einsum")])
+    header, row, blank = terminal("snap-stacks", job.dump(), columns=columns).splitlines()[:3]
+    assert len(row) <= columns and not blank
+    assert "model.py:434:" in row and "_backends.py:291:" in row and "_log_soft" in row[header.index(" op"):]
