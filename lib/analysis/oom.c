@@ -3,6 +3,8 @@
 #include <snap/whatif.h>
 #include <stdio.h>
 
+#include "analysis/free_blocks.h"
+
 const char *const snap_oom_verdict_names[] = {"limit", "fragmentation", "capacity", NULL};
 
 static uint64_t unused(const snap_oom *oom) {
@@ -16,20 +18,28 @@ static snap_oom_verdict judge(const snap_oom *oom, const snap_settings *settings
                                                                    : SNAP_OOM_CAPACITY;
 }
 
+// Measures the state at the first OOM, and from there follows its changes.
 static bool add_ooms(const snap_trace *trace, const snap_device *device, snap_ooms *ooms, snap_error *error) {
     snap_settings settings = snap_recorded_settings(trace, device);
-    snap_occupancy occupancy = {0};
+    snap_usage_tracker tracker = {0};
+    snap_free_blocks free_blocks = {0};
     snap_cursor cursor;
     snap_cursor_open(&cursor, trace, device, error);
-    bool ok = true;
+    bool ok = snap_cursor_advance(&cursor, device->ooms.at[0].event) &&
+              snap_usage_follow(&tracker, &cursor, error) &&
+              snap_free_blocks_follow(&free_blocks, &cursor, error);
     for (size_t i = 0; ok && i < device->ooms.count; i++) {
-        ok = snap_cursor_advance(&cursor, device->ooms.at[i].event) &&
-             snap_occupancy_at(&cursor, &occupancy, error);
-        snap_oom oom = {.number = cursor.number, .event = cursor.event, .usage = occupancy.total};
+        cursor.stop = device->ooms.at[i].event;
+        while (ok && snap_cursor_next(&cursor))
+            ok = snap_usage_step(&tracker, &cursor, error) &&
+                 snap_free_blocks_step(&free_blocks, &cursor, error);
+        snap_oom oom = {.number = cursor.number, .event = cursor.event, .usage = tracker.usage};
+        oom.usage.largest_free = snap_largest_free(&free_blocks);
         oom.verdict = judge(&oom, &settings);
-        ok = ok && snap_push(ooms, oom, error);
+        ok = ok && !cursor.failed && snap_push(ooms, oom, error);
     }
-    snap_occupancy_free(&occupancy);
+    snap_usage_tracker_free(&tracker);
+    snap_free_blocks_free(&free_blocks);
     return snap_cursor_close(&cursor) && ok;
 }
 
