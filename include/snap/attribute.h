@@ -68,6 +68,11 @@ snap_text snap_origin_text(const snap_attribution *attribution, snap_id id);
 snap_id snap_block_site(const snap_attribution *attribution, const snap_block *block);
 bool snap_has_native_frames(const snap_attribution *attribution);
 snap_frame_kind snap_frame_kind_of(const snap_attribution *attribution, snap_id frame);
+// Whether a stack runs through a call of an nn.Module, and the user's frame that made the outermost, or 0.
+bool snap_is_in_module(const snap_origin *origin);
+snap_id snap_model_caller(const snap_attribution *attribution, snap_id stack);
+// For each stack, the first with the same Python frames and operator. The caller frees the list.
+snap_id *snap_find_twins(const snap_attribution *attribution, snap_error *error);
 
 // A line of a shown stack: a frame, or a run of `hidden` frames, of which `frame` is the innermost.
 typedef struct snap_stack_line {
@@ -88,6 +93,10 @@ snap_text snap_package_path(snap_text path);
 snap_text snap_user_folder(const snap_attribution *attribution);
 // For people: such a text from after its packages folder or the user's folder.
 snap_text snap_short_path(const snap_attribution *attribution, snap_text path);
+// As snap_put_frame, with such a path.
+void snap_put_short_frame(snap_sink *sink, const snap_attribution *attribution, snap_id id);
+// As snap_short_path, for a folder that has outlived its attribution.
+snap_text snap_path_within(snap_text folder, snap_text path);
 
 // Steps and marks. Each costs one pass over the device.
 

@@ -14,7 +14,7 @@ typedef struct snap_leak {
     snap_text via;  // that stack's; absent for what was never freed
     uint64_t bytes_per_step;
     uint64_t steps;         // in which it grew
-    uint64_t bytes, blocks; // what it holds at the last allocation
+    uint64_t bytes, blocks; // what it holds at the last allocation, older blocks included
 } snap_leak;
 
 // free(leaks.list.at) ends it.
@@ -22,6 +22,8 @@ typedef struct snap_leaks {
     SNAP_VECTOR(snap_leak) list; // fastest first
     size_t steps;                // the device's complete steps
     snap_step_basis basis;
+    // What the device gained after its last step, if it then held clearly more than at any step's peak.
+    uint64_t gained_afterwards;
 } snap_leaks;
 
 // Fills zeroed `leaks`, in one pass beside the steps'. `device` may be filtered. Requested bytes decide

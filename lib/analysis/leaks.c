@@ -5,6 +5,7 @@
 enum {
     LEAST_RISES = 6,           // of a stack's bytes, in a row
     LEAST_PERIODIC_BIRTHS = 4, // where a stack leaks only every few steps
+    PARTS_OF_PEAK = 4,         // a later gain counts where it passes the steps' peak by one of these
 };
 
 // Bytes are counted twice: as requested, which decides, and by the chosen counter, which is reported.
@@ -12,6 +13,7 @@ typedef struct history {
     uint64_t requested, bytes, blocks;            // now
     uint64_t last_requested, last_bytes;          // at the last end of a step that changed them
     uint64_t most_blocks, most_requested;         // at any such end
+    uint64_t older_bytes, older_blocks;           // from before the trace, and live at the end
     uint64_t base_bytes;                          // after the first rise of the current streak
     uint32_t rises, first_rise, last_rise, pause; // of that streak; `pause` is the steps from rise to rise
     uint32_t records, last_record;                // how often, and when last, most_blocks went up
@@ -34,7 +36,9 @@ typedef struct watch {
     const snap_steps *steps;
     snap_metric metric;
     snap_error *error;
-    history *histories; // by stack
+    snap_id *twins;                   // by stack: the one that stands for it
+    history *histories;               // by those
+    uint64_t steps_peak, after_steps; // allocated: the most in any step, and at the end of the last
     SNAP_VECTOR(snap_id) touched;
     uint32_t step;
     SNAP_VECTOR(survivor) survivors;
@@ -80,7 +84,7 @@ static void end_step(watch *self) {
 }
 
 static bool see_block(watch *self, const snap_block *block, bool born) {
-    history *stack = &self->histories[block->stack];
+    history *stack = &self->histories[self->twins[block->stack]];
     uint64_t sign = born ? 1 : UINT64_MAX;
     stack->requested += sign * block->size;
     stack->bytes += sign * bytes_of(self, block);
@@ -89,7 +93,7 @@ static bool see_block(watch *self, const snap_block *block, bool born) {
     if (stack->touched)
         return true;
     stack->touched = true;
-    return snap_push(&self->touched, block->stack, self->error);
+    return snap_push(&self->touched, self->twins[block->stack], self->error);
 }
 
 static int compare_survivors(const void *left, const void *right) {
@@ -101,9 +105,16 @@ static int compare_survivors(const void *left, const void *right) {
 static bool list_survivors(watch *self, const snap_cursor *cursor, bool by_site) {
     for (size_t slot = 0; slot < cursor->blocks.count; slot++) {
         const snap_block *block = &cursor->blocks.at[slot];
-        if (block->state != SNAP_BLOCK_ALLOCATED || block->born <= cursor->device->opening_event)
+        if (block->state != SNAP_BLOCK_ALLOCATED)
             continue;
-        survivor found = {by_site ? self->origins[block->stack].site : block->stack,
+        if (block->born <= cursor->device->opening_event) {
+            if (!by_site && snap_stack(&self->attribution->trace->dictionary, block->stack).count) {
+                self->histories[self->twins[block->stack]].older_bytes += bytes_of(self, block);
+                self->histories[self->twins[block->stack]].older_blocks++;
+            }
+            continue;
+        }
+        survivor found = {by_site ? self->origins[block->stack].site : self->twins[block->stack],
                           (uint32_t)snap_step_at(self->steps, block->born), bytes_of(self, block), 1,
                           block->stack};
         if (!snap_push(&self->survivors, found, self->error))
@@ -132,6 +143,10 @@ static bool watch_steps(watch *self, snap_cursor *cursor) {
     while (done && snap_cursor_next(cursor)) {
         while (self->step < spans->count && cursor->number > spans->at[self->step].until)
             end_step(self);
+        if (self->step < spans->count) {
+            self->after_steps = cursor->counters[SNAP_ALLOCATED];
+            self->steps_peak = SNAP_MAX(self->steps_peak, self->after_steps);
+        }
         bool born = cursor->event.action == SNAP_ALLOC;
         if (cursor->block && (born || cursor->dies) && cursor->block->born > cursor->device->opening_event)
             done = see_block(self, cursor->block, born);
@@ -153,7 +168,7 @@ static uint64_t lower_median(uint64_t *numbers, size_t count) {
 // A leak of blocks: some are left behind by most steps, or by every few.
 static bool leaves_blocks(const watch *self, const survivor *births, size_t count, uint64_t *scratch,
                           snap_leak *leak) {
-    const history *stack = &self->histories[births->stack];
+    const history *stack = &self->histories[births->key];
     size_t steps = self->steps->spans.count;
     if (count < SNAP_LEAK_MIN_STEPS ||
         stack->records + (stack->blocks > stack->most_blocks) < SNAP_LEAK_MIN_STEPS)
@@ -188,15 +203,18 @@ static bool judge_survivors(const watch *self, snap_leaks *leaks) {
         const survivor *births = &self->survivors.at[first];
         snap_leak leak = {.stack = births->stack,
                           .site = snap_origin_text(self->attribution, self->origins[births->stack].site)};
-        if (self->histories)
+        if (self->histories) {
             leak.via = snap_origin_text(self->attribution, self->origins[births->stack].via);
+            leak.bytes = self->histories[births->key].older_bytes;
+            leak.blocks = self->histories[births->key].older_blocks;
+        }
         for (; end < self->survivors.count && self->survivors.at[end].key == births->key; end++) {
             leak.bytes += self->survivors.at[end].bytes;
             leak.blocks += self->survivors.at[end].blocks;
             leak.steps++;
         }
         if (!self->histories || leaves_blocks(self, births, end - first, scratch, &leak) ||
-            keeps_growing(self, &self->histories[births->stack], &leak))
+            keeps_growing(self, &self->histories[births->key], &leak))
             done = snap_push(&leaks->list, leak, self->error);
     }
     free(scratch);
@@ -245,16 +263,22 @@ static bool find(snap_attribution *attribution, const snap_device *device, snap_
     if (growing && leaks->steps < SNAP_LEAK_MIN_STEPS)
         return true;
     size_t stacks = attribution->trace->dictionary.stacks.items.count + 1;
-    if (growing && !(self.histories = snap_calloc(stacks, sizeof *self.histories, error)))
+    if (growing && !((self.histories = snap_calloc(stacks, sizeof *self.histories, error)) &&
+                     (self.twins = snap_find_twins(attribution, error)))) {
+        free(self.histories);
         return false;
+    }
 
     snap_cursor cursor;
     snap_cursor_open(&cursor, attribution->trace, device, error);
     bool done = (growing ? watch_steps(&self, &cursor) : snap_cursor_advance(&cursor, SNAP_NEVER)) &&
                 list_survivors(&self, &cursor, !growing);
+    if (growing && cursor.counters[SNAP_ALLOCATED] > self.steps_peak + self.steps_peak / PARTS_OF_PEAK)
+        leaks->gained_afterwards = cursor.counters[SNAP_ALLOCATED] - self.after_steps;
     done = snap_cursor_close(&cursor) && done && judge_survivors(&self, leaks);
     merge_sites(leaks);
     free(self.histories);
+    free(self.twins);
     free(self.touched.at);
     free(self.survivors.at);
     return done;

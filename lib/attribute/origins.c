@@ -154,3 +154,16 @@ snap_id snap_block_site(const snap_attribution *attribution, const snap_block *b
 bool snap_has_native_frames(const snap_attribution *attribution) {
     return attribution->state->traits & SNAP_TRAIT_NATIVE;
 }
+
+bool snap_is_in_module(const snap_origin *origin) {
+    return origin->traits & SNAP_TRAIT_MODULE;
+}
+
+snap_id snap_model_caller(const snap_attribution *attribution, snap_id stack) {
+    snap_ids frames = snap_stack(&attribution->trace->dictionary, stack);
+    const snap_frame_facts *facts = attribution->state->frames;
+    snap_id caller = 0;
+    for (size_t i = frames.count; i-- && !(facts[frames.at[i]].traits & SNAP_TRAIT_MODULE);)
+        caller = facts[frames.at[i]].kind == SNAP_FRAME_USER ? frames.at[i] : caller;
+    return caller;
+}

@@ -36,7 +36,7 @@ typedef struct snap_rhythm {
     SNAP_VECTOR(snap_marker) markers; // in order
     size_t next_marker;
     snap_updates updates; // by the markers, or in the end by the passes
-    size_t open_passes; // the last ones, which have no step_end yet
+    size_t open_passes;   // the last ones, which have no step_end yet
     snap_loop loop;
 } snap_rhythm;
 

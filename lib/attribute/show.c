@@ -28,9 +28,8 @@ bool snap_show_stack(const snap_attribution *attribution, snap_id stack, bool al
     return true;
 }
 
-void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id id) {
-    const snap_frame *frame = snap_frame_of(dictionary, id);
-    snap_text file = snap_string(dictionary, frame->file);
+static void put_frame(snap_sink *sink, const snap_dictionary *dictionary, const snap_frame *frame,
+                      snap_text file) {
     if (frame->line || (file.size && !snap_text_is(file, "??"))) {
         snap_put_text(sink, file);
         snap_put_char(sink, ':');
@@ -39,6 +38,17 @@ void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id 
         snap_put_char(sink, ':');
     }
     snap_put_text(sink, snap_string(dictionary, frame->function));
+}
+
+void snap_put_frame(snap_sink *sink, const snap_dictionary *dictionary, snap_id id) {
+    const snap_frame *frame = snap_frame_of(dictionary, id);
+    put_frame(sink, dictionary, frame, snap_string(dictionary, frame->file));
+}
+
+void snap_put_short_frame(snap_sink *sink, const snap_attribution *attribution, snap_id id) {
+    const snap_dictionary *dictionary = &attribution->trace->dictionary;
+    const snap_frame *frame = snap_frame_of(dictionary, id);
+    put_frame(sink, dictionary, frame, snap_short_path(attribution, snap_string(dictionary, frame->file)));
 }
 
 snap_text snap_package_path(snap_text path) {
@@ -53,11 +63,15 @@ snap_text snap_package_path(snap_text path) {
 }
 
 snap_text snap_user_folder(const snap_attribution *attribution) {
-    return attribution->state->user_folder;
+    return attribution->state ? attribution->state->user_folder : (snap_text){0};
 }
 
 snap_text snap_short_path(const snap_attribution *attribution, snap_text path) {
-    snap_text inside = snap_package_path(path), folder = snap_user_folder(attribution);
+    return snap_path_within(snap_user_folder(attribution), path);
+}
+
+snap_text snap_path_within(snap_text folder, snap_text path) {
+    snap_text inside = snap_package_path(path);
     if (inside.at != path.at || !folder.size || path.size <= folder.size ||
         memcmp(path.at, folder.at, folder.size) != 0)
         return inside;
