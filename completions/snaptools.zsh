@@ -405,7 +405,7 @@ snap-segments) _arguments -s \
     '--map[draw each segment'"'"'s blocks]' \
     '--by=[split the totals]:value:(stream pool)' \
     '--pins[the sites whose blocks keep mostly empty segments reserved]' \
-    '--top=[with --pins\: only this many sites for each device]:value: ' \
+    '--top=[print the first N rows of each device, and sum the others; 0 for all]:value: ' \
     '--device=[only this device, or host for pinned memory]:value: ' \
     '-d+[only this device, or host for pinned memory]:value: ' \
     '*--stream=[only blocks on this stream]:value: ' \

@@ -213,8 +213,8 @@ static bool run(snap_cli *cli, snap_error *error) {
         done = story ? tell_stories(cli, &self, &input->views.at[i], events[i], &told, error)
                      : list_blocks(cli, &self, &input->views.at[i], events[i], error);
     free(events);
-    if (!story)
-        snap_cli_folder_note(cli, &input->attribution);
+    if (!story || !arguments[FRAMES].number)
+        snap_cli_folder_note(cli, snap_user_folder(&input->attribution));
     return done && (!story || told || fail_story(cli, input, error));
 }
 

@@ -126,8 +126,8 @@ static bool blame(snap_cli *cli, couple *self, const char *summary, snap_error *
         int64_t delta = growth((uint64_t)change->old_bytes, (uint64_t)change->new_bytes);
         if (delta <= 0)
             continue;
-        snap_printf(&sites, "%s%s (%s", named++ ? ", " : "", change->key.at,
-                    snap_readable_change(delta).text);
+        snap_text site = snap_cli_path(cli, snap_user_folder(change->groups->attribution), change->key);
+        snap_printf(&sites, "%s%s (%s", named++ ? ", " : "", site.at, snap_readable_change(delta).text);
         if (change->via.at)
             snap_printf(&sites, " via %s", snap_package_path(change->via).at);
         if (change->op.at)
@@ -150,7 +150,7 @@ static bool judge(snap_cli *cli, couple *self, snap_error *error) {
     snap_printf(&summary, "%s: %s at %s went from %s to %s (%s", snap_name_device(self->device).text,
                 metric->text, cli->arguments[AT].text, snap_readable_size(old).text,
                 snap_readable_size(new).text, snap_readable_change(growth(old, new)).text);
-    if (old)
+    if (old && old != new)
         snap_printf(&summary, ", %+.1f%%", 100 * (double)growth(old, new) / (double)old);
     snap_put_char(&summary, ')');
     bool done = snap_sink_text(&summary, &text, error);
@@ -189,6 +189,8 @@ static bool compare_devices(snap_cli *cli, snap_table *table, side *sides, snap_
                judge(cli, &pair, error);
         forget(&pair);
     }
+    if (grouping.keys[0] <= SNAP_BY_FILE || grouping.count > 1)
+        snap_cli_folder_note(cli, snap_user_folder(&sides[1].input->attribution));
     snap_group_rows_free(&rows);
     return done;
 }

@@ -2,6 +2,8 @@
 #include <snap/cli_groups.h>
 #include <snap/leaks.h>
 
+enum { MOST_CALLERS = 3 };
+
 enum { CHECK, NEVER_FREED, METRIC, TOP };
 static const snap_option options[] = {
     [CHECK] = {"check", 0, SNAP_OPTION_FLAG, NULL, "exit 1 on a leak, and 2 with too few steps to tell"},
@@ -23,28 +25,31 @@ static const snap_column columns[] = {
     {0}};
 
 static snap_cell path_cell(const snap_cli *cli, const snap_view *view, snap_text path) {
-    return snap_cell_text(snap_cli_for_people(cli) ? snap_short_path(&view->input->attribution, path) : path);
+    return snap_cell_text(snap_cli_path(cli, snap_user_folder(&view->input->attribution), path));
+}
+
+static snap_leak sum_from(const snap_leaks *leaks, size_t first) {
+    snap_leak sum = {.site = snap_text_of("(other)")};
+    for (size_t i = first; i < leaks->list.count; i++) {
+        sum.bytes_per_step += leaks->list.at[i].bytes_per_step;
+        sum.bytes += leaks->list.at[i].bytes;
+        sum.blocks += leaks->list.at[i].blocks;
+    }
+    return sum;
 }
 
 static void put_rows(const snap_cli *cli, snap_table *table, const snap_view *view, const snap_leaks *leaks) {
-    uint64_t top = cli->arguments[TOP].number ? cli->arguments[TOP].number : leaks->list.count;
-    for (size_t i = 0; i < leaks->list.count && i <= top; i++) {
-        snap_leak leak = leaks->list.at[i];
-        for (size_t other = i + 1; i == top && other < leaks->list.count; other++) {
-            leak.bytes_per_step += leaks->list.at[other].bytes_per_step;
-            leak.bytes += leaks->list.at[other].bytes;
-            leak.blocks += leaks->list.at[other].blocks;
-        }
-        snap_cell cells[] = {
-            snap_cell_device(view->device->number),
-            i < top ? path_cell(cli, view, leak.site) : snap_cell_string("(other)"),
-            snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak.bytes_per_step)),
-            snap_cell_if(i < top, snap_cell_unsigned(leak.steps)),
-            snap_cell_unsigned(leak.bytes),
-            snap_cell_unsigned(leak.blocks),
-            snap_cell_if(i < top, path_cell(cli, view, leak.via)),
-        };
-        snap_table_row(table, cells);
+    uint64_t top = snap_cli_top(cli, &cli->arguments[TOP]);
+    for (size_t i = 0; i < leaks->list.count && (!top || i <= top); i++) {
+        bool others = top && i == top;
+        snap_leak leak = others ? sum_from(leaks, i) : leaks->list.at[i];
+        snap_cell rate =
+            snap_cell_if(!cli->arguments[NEVER_FREED].given, snap_cell_unsigned(leak.bytes_per_step));
+        snap_table_row(table,
+                       (snap_cell[]){snap_cell_device(view->device->number), path_cell(cli, view, leak.site),
+                                     rate, snap_cell_if(!others, snap_cell_unsigned(leak.steps)),
+                                     snap_cell_unsigned(leak.bytes), snap_cell_unsigned(leak.blocks),
+                                     path_cell(cli, view, leak.via)});
     }
 }
 
@@ -55,18 +60,41 @@ static void judge(snap_cli *cli, const snap_view *view, const snap_leaks *leaks)
                                         [SNAP_STEPS_BACKWARD] = "backward passes",
                                         [SNAP_STEPS_LOOP] = "a loop in the stacks"};
     snap_device_name device = snap_name_device(view->device->number);
-    uint64_t rate = 0;
-    for (size_t i = 0; i < leaks->list.count; i++)
-        rate += leaks->list.at[i].bytes_per_step;
+    uint64_t rate = sum_from(leaks, 0).bytes_per_step;
+    if (leaks->gained_afterwards)
+        snap_cli_warn(cli,
+                      "%s: device %s gained %s after its last step, where no leak can be told; see "
+                      "snap-oom, or snap-stacks --at end",
+                      view->input->name, device.text, snap_readable_size(leaks->gained_afterwards).text);
     if (!leaks->list.count)
         snap_cli_footnote(cli, "Device %s: no leak in %zu steps, counted by %s.", device.text, leaks->steps,
                           bases[leaks->basis]);
     else if (cli->arguments[CHECK].given)
         snap_cli_check_failed(cli, "%s: device %s leaks %s a step, most of it at %s", view->input->name,
-                              device.text, snap_readable_size(rate).text, leaks->list.at[0].site.at);
+                              device.text, snap_readable_size(rate).text,
+                              path_cell(cli, view, leaks->list.at[0].site).text.at);
     else
         snap_cli_footnote(cli, "Device %s leaks %s a step over %zu steps, counted by %s.", device.text,
                           snap_readable_size(rate).text, leaks->steps, bases[leaks->basis]);
+}
+
+// A site in a layer serves all its uses, so only the callers say which one leaks.
+static bool name_callers(snap_cli *cli, const snap_view *view, const snap_leak *leak, snap_error *error) {
+    const snap_attribution *attribution = &view->input->attribution;
+    snap_ids frames = snap_stack(&attribution->trace->dictionary, leak->stack);
+    snap_sink callers = {0};
+    snap_text text;
+    size_t users = 0;
+    for (size_t i = 0; i < frames.count && users <= MOST_CALLERS; i++)
+        if (snap_frame_kind_of(attribution, frames.at[i]) == SNAP_FRAME_USER && users++) {
+            snap_put_string(&callers, users > 2 ? ", from " : "");
+            snap_put_short_frame(&callers, attribution, frames.at[i]);
+        }
+    bool done = snap_sink_text(&callers, &text, error);
+    if (done && text.size)
+        snap_cli_footnote(cli, "%s was called from %s.", path_cell(cli, view, leak->site).text.at, text.at);
+    snap_sink_free(&callers);
+    return done;
 }
 
 static void explain_doubt(const snap_view *view, size_t steps, snap_error *doubt) {
@@ -99,6 +127,7 @@ static bool run(snap_cli *cli, snap_error *error) {
             put_rows(cli, table, view, &leaks);
         if (done && !never_freed && leaks.steps >= SNAP_LEAK_MIN_STEPS) {
             judge(cli, view, &leaks);
+            done = !leaks.list.count || name_callers(cli, view, leaks.list.at, error);
         } else if (done && !never_freed && !in_doubt) {
             explain_doubt(view, leaks.steps, &doubt);
             in_doubt = true;
@@ -107,7 +136,7 @@ static bool run(snap_cli *cli, snap_error *error) {
         free(leaks.list.at);
     }
     if (found)
-        snap_cli_folder_note(cli, &input->attribution);
+        snap_cli_folder_note(cli, snap_user_folder(&input->attribution));
     // A leak on one device fails the check, whatever the others would show.
     if (done && in_doubt && check && !found)
         return snap_fail(error, "%s", doubt.message);

@@ -1,4 +1,4 @@
-#include <snap/cli.h>
+#include <snap/cli_groups.h>
 #include <snap/hints.h>
 #include <snap/oom_report.h>
 
@@ -40,7 +40,7 @@ static bool list_hints(snap_view *view, const snap_oom *oom, snap_sink *sink, sn
     for (snap_hint_kind kind = 0; kind < SNAP_HINT_KINDS; kind++)
         if (hints.of[kind].bytes) {
             snap_put_string(sink, sink->size ? " " : "");
-            snap_put_hint(sink, kind, &hints.of[kind]);
+            snap_put_hint(sink, &view->input->attribution, kind, &hints.of[kind]);
         }
     return !sink->size || snap_sink_text(sink, text, error);
 }
@@ -105,6 +105,7 @@ static bool put_reports(snap_cli *cli, snap_input *input, const snap_ooms *ooms,
             snap_printf(sink, "\nThat was the last of %zu OOMs; --at oom:N reports on another.\n",
                         ooms[i].count);
     }
+    snap_cli_folder_note(cli, snap_user_folder(&input->attribution));
     return sink;
 }
 

@@ -1,4 +1,5 @@
 // snap-ranks: which ranks of a job stand out, and whose memory rose first.
+#include <snap/cli_groups.h>
 #include <snap/cli_job.h>
 
 enum { ALIGN, RANK_PATTERN, METRIC, SITES, JOBS };
@@ -72,13 +73,13 @@ static void put_rank(snap_table *table, const snap_verdict *verdict, const snap_
                    });
 }
 
-static void put_sites(snap_table *table, const snap_member *member) {
+static void put_sites(const snap_cli *cli, snap_table *table, const snap_member *member) {
     for (size_t i = 0; i < member->sites.count; i++) {
         const snap_site_share *share = &member->sites.at[i];
         snap_table_row(table, (snap_cell[]){
                                   snap_cell_unsigned(member->rank),
                                   snap_cell_device(member->device),
-                                  snap_cell_text(share->site),
+                                  snap_cell_text(snap_cli_path(cli, member->folder, share->site)),
                                   snap_cell_unsigned(share->bytes),
                                   snap_cell_unsigned(share->median),
                                   snap_cell_signed((int64_t)(share->bytes - share->median)),
@@ -101,11 +102,16 @@ static bool run(snap_cli *cli, snap_error *error) {
         table && snap_cli_read_job(cli, &job, arguments[RANK_PATTERN].text, arguments[JOBS].number, error);
     for (size_t i = 0; done && i < job.members.count; i++)
         if (sites)
-            put_sites(table, job.members.at[i]);
+            put_sites(cli, table, job.members.at[i]);
         else
             put_rank(table, &job.verdict, job.members.at[i]);
     if (done && !sites)
         snap_job_explain(&job, footnote, cli);
+    for (size_t i = 0; done && i < job.members.count; i++)
+        if (job.members.at[i]->stands_out || (!sites && job.members.at[i] == job.verdict.first)) {
+            snap_cli_folder_note(cli, job.members.at[i]->folder);
+            break;
+        }
     snap_job_free(&job);
     return done;
 }

@@ -1,4 +1,4 @@
-#include <snap/cli.h>
+#include <snap/cli_groups.h>
 #include <snap/pins.h>
 #include <snap/segment_view.h>
 
@@ -16,8 +16,7 @@ static const snap_option options[] = {
     [BY] = {"by", 0, SNAP_OPTION_CHOICES, "KEY", "split the totals", .choices = keys},
     [PINS] = {"pins", 0, SNAP_OPTION_FLAG, NULL,
               "the sites whose blocks keep mostly empty segments reserved"},
-    [TOP] = {"top", 0, SNAP_OPTION_NUMBER, "N", "with --pins: only this many sites for each device",
-             .least = 1},
+    [TOP] = SNAP_TOP_OPTION,
     {0},
 };
 
@@ -67,7 +66,7 @@ static const snap_column map_columns[] = {
 
 static const snap_column pin_columns[] = {
     {"device", SNAP_COLUMN_TEXT, "the device's number, or host"},
-    {"site", SNAP_COLUMN_TEXT, "where the blocks were allocated"},
+    {"site", SNAP_COLUMN_TEXT, "where the blocks were allocated", .wide = true},
     {"pinned", SNAP_COLUMN_BYTES, "their share of the gaps in those segments"},
     {"bytes", SNAP_COLUMN_BYTES, "their own size"},
     {"blocks", SNAP_COLUMN_NUMBER, "how many they are"},
@@ -150,9 +149,11 @@ static bool put_pins(snap_cli *cli, snap_table *table, snap_view *view, const sn
                      snap_error *error) {
     snap_pins pins = {0};
     bool ok = snap_find_pins(&view->input->attribution, occupancy, &pins, error);
-    uint64_t top = cli->arguments[TOP].given ? cli->arguments[TOP].number : pins.count;
+    uint64_t top = snap_cli_top(cli, &cli->arguments[TOP]);
+    top = top ? top : pins.count;
     for (size_t i = 0; ok && i < pins.count && i <= top; i++) {
         snap_pin pin = pins.at[i];
+        pin.site = snap_cli_path(cli, snap_user_folder(&view->input->attribution), pin.site);
         for (size_t other = i + 1; i == top && other < pins.count; other++) {
             pin.pinned += pins.at[other].pinned;
             pin.bytes += pins.at[other].bytes;
@@ -175,6 +176,7 @@ static bool put_view(snap_cli *cli, snap_table *table, snap_view *view, int64_t 
     const snap_argument *arguments = cli->arguments;
     snap_occupancy occupancy = {0};
     bool ok = snap_view_occupancy(view, &cli->input.filter, event, &occupancy, error);
+    snap_cli_moment_note(cli, view, occupancy.total.reserved, "reserved", arguments[AT].text, event);
     if (ok && arguments[MAP].given)
         ok = put_map(cli, table, view, &occupancy, error);
     else if (ok && arguments[PINS].given)
@@ -209,6 +211,8 @@ static bool run(snap_cli *cli, snap_error *error) {
         done = put_view(cli, table, &input->views.at[i], events[i], error);
     if (arguments[MAP].given)
         snap_cli_footnote(cli, SNAP_MAP_LEGEND);
+    if (done && arguments[PINS].given)
+        snap_cli_folder_note(cli, snap_user_folder(&input->attribution));
     free(events);
     return done;
 }

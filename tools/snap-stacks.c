@@ -59,17 +59,13 @@ static bool measure(snap_cli *cli, snap_view *view, const snap_grouping *groupin
         return false;
     snap_groups_sort(groups, (snap_rank)arguments[SORT].number);
 
-    snap_device_name device = snap_name_device(view->device->number);
-    snap_readable total = snap_readable_size((uint64_t)sum_from(groups, 0).bytes);
+    uint64_t total = (uint64_t)sum_from(groups, 0).bytes;
     if (over)
-        snap_cli_footnote(cli, "Device %s: %s allocated in events %" PRId64 " to %" PRId64 ".", device.text,
-                          total.text, window.after + 1, window.until);
-    else if (view->device->quality == SNAP_STATE_ONLY)
-        snap_cli_footnote(cli, "Device %s: %s %s when dumped.", device.text, total.text,
-                          arguments[METRIC].text);
+        snap_cli_footnote(cli, "Device %s: %s allocated in events %" PRId64 " to %" PRId64 ".",
+                          snap_name_device(view->device->number).text, snap_readable_size(total).text,
+                          window.after + 1, window.until);
     else
-        snap_cli_footnote(cli, "Device %s: %s %s at %s (event %" PRId64 ").", device.text, total.text,
-                          arguments[METRIC].text, arguments[AT].text, window.until);
+        snap_cli_moment_note(cli, view, total, arguments[METRIC].text, arguments[AT].text, window.until);
     return true;
 }
 
@@ -200,7 +196,7 @@ static bool run(snap_cli *cli, snap_error *error) {
     done = done && (side_by_side ? put_side_by_side(cli, input, devices, error)
                                  : put_devices(cli, table, input, devices, error));
     if (grouping.keys[0] <= SNAP_BY_FILE || grouping.count > 1)
-        snap_cli_folder_note(cli, &input->attribution);
+        snap_cli_folder_note(cli, snap_user_folder(&input->attribution));
     for (size_t i = 0; i < input->views.count; i++)
         snap_groups_free(&devices[i]);
     free(devices);

@@ -24,7 +24,12 @@ extern const char *const snap_frames_names[];
 snap_grouping snap_cli_grouping(const snap_argument *by, const snap_argument *frames);
 // From that of the third. Without it, people get as many rows as fit a screen.
 uint64_t snap_cli_top(const snap_cli *cli, const snap_argument *top);
+// A site or frame: short for people, and whole for programs. `folder` is from snap_user_folder.
+snap_text snap_cli_path(const snap_cli *cli, snap_text folder, snap_text path);
 // Says under the table what short paths are relative to.
-void snap_cli_folder_note(snap_cli *cli, const snap_attribution *attribution);
+void snap_cli_folder_note(snap_cli *cli, snap_text folder);
+// Says under the table which moment it shows, and the device's total then.
+void snap_cli_moment_note(snap_cli *cli, const snap_view *view, uint64_t bytes, const char *counter,
+                          const char *moment, int64_t event);
 
 #endif

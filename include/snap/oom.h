@@ -17,7 +17,7 @@ typedef struct snap_oom {
     int64_t number;
     snap_event event; // its `size`, `device_free`, `stack` and `time`
     snap_oom_verdict verdict;
-    snap_usage usage; // without `inactive_split`
+    snap_usage usage;  // without `inactive_split`
     snap_conf setting; // under which what-if serves this request and all that succeeded before it; or empty
 } snap_oom;
 

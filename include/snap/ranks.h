@@ -56,6 +56,7 @@ typedef struct snap_member {
     uint64_t rank;
     size_t file; // its place in the job's `paths`
     snap_text source;
+    snap_text folder; // the user's, for snap_path_within
     unsigned device;
     snap_peak peak;
     size_t steps;

@@ -43,7 +43,8 @@ static bool give(snap_free_blocks *self, uint64_t start, uint64_t size, snap_err
 
 static bool count_wall(snap_free_blocks *self, uint64_t address, bool added, snap_error *error) {
     uint32_t count = snap_map_remove(&self->walls, address);
-    return (!added && count <= 1) || snap_map_put(&self->walls, address, added ? count + 1 : count - 1, error);
+    return (!added && count <= 1) ||
+           snap_map_put(&self->walls, address, added ? count + 1 : count - 1, error);
 }
 
 static bool see_segment(snap_free_blocks *self, snap_segment segment, bool added, snap_error *error) {

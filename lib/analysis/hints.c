@@ -5,6 +5,7 @@
 #include <snap/units.h>
 
 #include "analysis/attention.h"
+#include "analysis/model_calls.h"
 
 // A habit must hold a twentieth of the allocated memory, or come back this often, to be worth a hint.
 enum { LEAST_SHARE = 20, LEAST_CALLS = 3 };
@@ -18,6 +19,7 @@ typedef struct finder {
     bool releasing;                  // no allocation has followed the last release
     int64_t backward_start;          // of the pass under way, or SNAP_NEVER
     int64_t finished_start;          // of the last pass that has ended, or -1
+    snap_model_calls calls;
 } finder;
 
 static bool has_function(const snap_dictionary *dictionary, snap_id stack, const char *name) {
@@ -32,6 +34,7 @@ static bool see_event(finder *f) {
     const snap_event *event = &f->cursor.event;
     if (event->action == SNAP_ALLOC) {
         f->releasing = false;
+        snap_see_model_call(&f->calls, &f->origins[event->stack], f->cursor.number);
         if (f->origins[event->stack].phase == SNAP_PHASE_BACKWARD) {
             f->backward_start = SNAP_MIN(f->backward_start, f->cursor.number);
         } else if (f->backward_start != SNAP_NEVER && f->origins[event->stack].phase != SNAP_PHASE_UNKNOWN) {
@@ -67,17 +70,14 @@ static bool find_old_activations(finder *f, const snap_state *state, snap_hint *
     const uint8_t *categories = snap_categories_of(f->attribution, f->cursor.device->number, f->error);
     uint64_t *by_stack =
         categories ? snap_calloc(dictionary->stacks.items.count + 1, sizeof *by_stack, f->error) : NULL;
-    uint8_t *in_module = by_stack ? snap_calloc(dictionary->stacks.items.count + 1, 1, f->error) : NULL;
     snap_id top = 0;
-    for (size_t i = 0; in_module && i < state->blocks.count; i++) {
+    for (size_t i = 0; by_stack && i < state->blocks.count; i++) {
         const snap_block *block = &state->blocks.at[i];
         if (block->state != SNAP_BLOCK_ALLOCATED || block->born < 0 || block->born >= f->finished_start ||
             (categories[block->id] != SNAP_CATEGORY_ACTIVATION &&
              categories[block->id] != SNAP_CATEGORY_KEPT))
             continue;
-        if (!in_module[block->stack])
-            in_module[block->stack] = has_function(dictionary, block->stack, "_call_impl") ? 2 : 1;
-        if (in_module[block->stack] == 1)
+        if (!snap_is_in_module(&f->origins[block->stack]))
             continue;
         hint->bytes += block->block_size;
         hint->count++;
@@ -85,9 +85,8 @@ static bool find_old_activations(finder *f, const snap_state *state, snap_hint *
         top = by_stack[block->stack] > by_stack[top] ? block->stack : top;
     }
     hint->site = snap_origin_text(f->attribution, f->origins[top].site);
-    bool ok = in_module;
+    bool ok = by_stack;
     free(by_stack);
-    free(in_module);
     return ok;
 }
 
@@ -107,6 +106,8 @@ static bool find_in_state(finder *f, snap_hints *hints) {
     snap_state state = {0};
     bool ok = snap_cursor_state(&f->cursor, &state) &&
               find_old_activations(f, &state, &hints->of[SNAP_HINT_ACTIVATIONS]) &&
+              snap_find_no_backward(f->attribution, &f->calls, &state, &hints->of[SNAP_HINT_NO_BACKWARD],
+                                    f->error) &&
               (!is_oom || snap_push(&state.blocks, failed, f->error)) &&
               snap_find_attention(f->attribution, state.blocks.at, state.blocks.count,
                                   &hints->of[SNAP_HINT_ATTENTION], f->error);
@@ -135,11 +136,27 @@ bool snap_find_hints(snap_attribution *attribution, const snap_device *device, i
     return snap_cursor_close(&f.cursor) && ok;
 }
 
-void snap_put_hint(snap_sink *sink, snap_hint_kind kind, const snap_hint *hint) {
+static void put_no_backward(snap_sink *sink, const snap_attribution *attribution, const snap_hint *hint) {
+    snap_printf(sink, "No backward pass follows the last %s calls of the model",
+                snap_readable_count(hint->count).text);
+    if (hint->caller) {
+        snap_put_string(sink, ", at ");
+        snap_put_short_frame(sink, attribution, hint->caller);
+    }
+    snap_printf(
+        sink,
+        ", and they still hold %s. Evaluate under torch.no_grad(), and keep results with .item() or .cpu().",
+        snap_readable_size(hint->bytes).text);
+}
+
+void snap_put_hint(snap_sink *sink, const snap_attribution *attribution, snap_hint_kind kind,
+                   const snap_hint *hint) {
     snap_readable bytes = snap_readable_size(hint->bytes), count = snap_readable_count(hint->count);
-    const char *site = hint->site.at ? snap_package_path(hint->site).at : SNAP_NO_SITE;
+    const char *site = hint->site.at ? snap_short_path(attribution, hint->site).at : SNAP_NO_SITE;
     const char *blocks = hint->count == 1 ? "block" : "blocks";
-    if (kind == SNAP_HINT_ATTENTION)
+    if (kind == SNAP_HINT_NO_BACKWARD)
+        put_no_backward(sink, attribution, hint);
+    else if (kind == SNAP_HINT_ATTENTION)
         snap_printf(
             sink,
             "Attention matrices are built in full: %s in %s %s, the largest at %s. A fused kernel, as in "

@@ -79,8 +79,10 @@ static bool summarise(const snap_job *job, snap_rank_file *file, snap_member *me
         return false;
     member->steps = steps->spans.count;
     member->obstacle = obstacle_of(job, view->device, steps);
+    member->folder = snap_user_folder(attribution);
     bool sets_pace = job->alignment == SNAP_ALIGN_STEP && member->peer_group == 0 && member->steps;
-    return (!sets_pace || time_first_step(file, view, steps, error)) &&
+    return (!member->folder.size || snap_keep_text(&file->texts, &member->folder, error)) &&
+           (!sets_pace || time_first_step(file, view, steps, error)) &&
            keep_peak_sites(job, file, member, view, attribution, error) &&
            (member->obstacle || snap_find_rises(file, member, view, steps, error)) &&
            (!job->columns || keep_curve(job, member, view, steps, error));

@@ -42,7 +42,8 @@ static void tell_first(speaker *speech, const snap_member *first) {
     say(speech, failed ? ", asking for %s" : ", and ends %s above its baseline",
         snap_readable_size(rise->bytes).text);
     if (rise->site.at)
-        say(speech, failed ? " at %s" : ", most of all at %s", rise->site.at);
+        say(speech, failed ? " at %s" : ", most of all at %s",
+            snap_path_within(first->folder, rise->site).at);
     end_sentence(speech);
 }
 
@@ -99,7 +100,8 @@ static void tell_outlier(speaker *speech, const snap_member *member) {
     for (size_t i = 0; i < member->sites.count && i < MOST_SITES; i++) {
         const snap_site_share *share = &member->sites.at[i];
         say(speech, "%s %s at %s", i ? "," : ":",
-            snap_readable_change((int64_t)(share->bytes - share->median)).text, share->site.at);
+            snap_readable_change((int64_t)(share->bytes - share->median)).text,
+            snap_path_within(member->folder, share->site).at);
     }
     end_sentence(speech);
 }

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <snap/cli_groups.h>
 
 enum { ROWS_FOR_PEOPLE = 20 };
@@ -15,8 +16,22 @@ uint64_t snap_cli_top(const snap_cli *cli, const snap_argument *top) {
     return top->given || !snap_cli_for_people(cli) ? top->number : ROWS_FOR_PEOPLE;
 }
 
-void snap_cli_folder_note(snap_cli *cli, const snap_attribution *attribution) {
-    snap_text folder = attribution->state ? snap_user_folder(attribution) : (snap_text){0};
+snap_text snap_cli_path(const snap_cli *cli, snap_text folder, snap_text path) {
+    return snap_cli_for_people(cli) ? snap_path_within(folder, path) : path;
+}
+
+void snap_cli_folder_note(snap_cli *cli, snap_text folder) {
     if (folder.size)
         snap_cli_footnote(cli, "Your files are in %.*s", (int)folder.size, folder.at);
+}
+
+void snap_cli_moment_note(snap_cli *cli, const snap_view *view, uint64_t bytes, const char *counter,
+                          const char *moment, int64_t event) {
+    snap_device_name device = snap_name_device(view->device->number);
+    snap_readable total = snap_readable_size(bytes);
+    if (view->device->quality == SNAP_STATE_ONLY)
+        snap_cli_footnote(cli, "Device %s: %s %s when dumped.", device.text, total.text, counter);
+    else
+        snap_cli_footnote(cli, "Device %s: %s %s at %s (event %" PRId64 ").", device.text, total.text,
+                          counter, moment, event);
 }

@@ -65,11 +65,11 @@ static void put_row(const report *r, uint64_t bytes, uint64_t whole, snap_text l
     snap_put_bar(r->sink, share, BAR_WIDTH);
     snap_put_style(r->sink, r->style.colour, SNAP_PLAIN);
     snap_put_char(r->sink, ' ');
-    snap_put_escaped(r->sink, snap_package_path(label));
+    snap_put_escaped(r->sink, snap_short_path(r->attribution, label));
     snap_put_style(r->sink, r->style.colour, SNAP_DIM);
     if (group) {
         snap_put_string(r->sink, group->via.size ? " via " : "");
-        snap_put_escaped(r->sink, snap_package_path(group->via));
+        snap_put_escaped(r->sink, snap_short_path(r->attribution, group->via));
         snap_put_string(r->sink, group->op.size ? " in " : "");
         snap_put_escaped(r->sink, group->op);
     }
@@ -166,9 +166,11 @@ static bool put_opening(report *r, const snap_oom *oom, const snap_usage *usage)
     if (oom) {
         const snap_origin *origin = &origins[oom->event.stack];
         snap_printf(&r->line, "%s was asked for at ", snap_readable_size(oom->event.size).text);
-        snap_put_text(&r->line, snap_package_path(snap_origin_text(r->attribution, origin->site)));
+        snap_put_text(&r->line,
+                      snap_short_path(r->attribution, snap_origin_text(r->attribution, origin->site)));
         snap_put_string(&r->line, origin->via ? ", via " : "");
-        snap_put_text(&r->line, snap_package_path(snap_origin_text(r->attribution, origin->via)));
+        snap_put_text(&r->line,
+                      snap_short_path(r->attribution, snap_origin_text(r->attribution, origin->via)));
         snap_put_string(&r->line, ". ");
     }
     snap_printf(&r->line, "%s was allocated, of %s reserved.", snap_readable_size(usage->allocated).text,
@@ -216,13 +218,21 @@ static bool put_advice(report *r, const snap_oom *oom, const snap_usage *usage) 
         any |= hints.of[kind].bytes > 0;
     if (any)
         put_heading(r, "What to do");
-    if (oom)
+    // A habit that explains the OOM comes before the general remedies.
+    snap_hint *cause = &hints.of[SNAP_HINT_NO_BACKWARD];
+    if (cause->bytes) {
+        snap_put_hint(&r->line, r->attribution, SNAP_HINT_NO_BACKWARD, cause);
+        ok = put_paragraph(r, "  * ");
+        *cause = (snap_hint){0};
+        r->saving = NULL;
+    }
+    if (ok && oom)
         ok = put_remedy(r, oom);
     if (ok && oom && r->saving && !oom->setting.text[0]) {
         snap_put_string(&r->line, r->saving);
         ok = put_paragraph(r, "  * ");
     }
-    if (wastes) {
+    if (ok && wastes) {
         snap_printf(&r->line,
                     "Reserved memory reaches %s. snap-whatif --search shows which setting needs less.",
                     snap_readable_size(r->device->peaks[SNAP_RESERVED].bytes).text);
@@ -230,7 +240,7 @@ static bool put_advice(report *r, const snap_oom *oom, const snap_usage *usage) 
     }
     for (snap_hint_kind kind = 0; ok && kind < SNAP_HINT_KINDS; kind++)
         if (hints.of[kind].bytes) {
-            snap_put_hint(&r->line, kind, &hints.of[kind]);
+            snap_put_hint(&r->line, r->attribution, kind, &hints.of[kind]);
             ok = put_paragraph(r, "  * ");
         }
     return ok;

@@ -53,7 +53,7 @@ static bool put_stack(teller *self, snap_id stack) {
                    is_users      ? SNAP_BLUE
                    : line.hidden ? SNAP_DIM
                                  : SNAP_PLAIN,
-                   self->all_frames ? text : snap_package_path(text));
+                   self->all_frames ? text : snap_short_path(attribution, text));
         snap_put_char(self->sink, '\n');
     }
     return true;
@@ -94,7 +94,8 @@ static void put_facts(const teller *self, unsigned device, const snap_block *blo
         snap_printf(self->sink, "  stream    %" PRIu64 "\n", block->stream);
     put_fact(self, "pool", snap_string(dictionary, block->pool));
     put_fact(self, "category", snap_text_of(category));
-    put_fact(self, "site", snap_origin_text(self->attribution, snap_block_site(self->attribution, block)));
+    snap_text site = snap_origin_text(self->attribution, snap_block_site(self->attribution, block));
+    put_fact(self, "site", self->all_frames ? site : snap_short_path(self->attribution, site));
     put_fact(self, "op", snap_origin_text(self->attribution, origin->op));
     put_fact(self, "metadata",
              snap_token_find(dictionary, snap_extras(dictionary, block->extras), "user_metadata").text);

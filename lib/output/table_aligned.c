@@ -103,7 +103,8 @@ static void hold_header(snap_table *table) {
 // Whether several wide columns are too wide even without folders. Bars and the ends of names then go.
 static bool is_crowded(const snap_table *table) {
     size_t needed = 0, wide = 0;
-    for (const snap_field *field = table->fields.at; field < table->fields.at + table->fields.count; field++) {
+    for (const snap_field *field = table->fields.at; field < table->fields.at + table->fields.count;
+         field++) {
         wide += field->wide && field->least_width;
         needed += field->hidden ? 0 : GAP + (field->wide ? field->least_width : field->width);
     }
@@ -147,7 +148,8 @@ static void fit(snap_table *table) {
 }
 
 static bool goes_below(const snap_field *field, snap_text text, size_t width) {
-    return field->below || (field->spills && cut_folders(text, width, field->width).width > field->width + spare_end(text));
+    return field->below ||
+           (field->spills && cut_folders(text, width, field->width).width > field->width + spare_end(text));
 }
 
 // Returns the width that it took.

@@ -26,7 +26,7 @@ struct snap_table {
     snap_table_options options;
     SNAP_VECTOR(snap_field) fields;
     uint64_t rows;
-    bool crowded; // aligned: too narrow for its wide columns
+    bool crowded;                     // aligned: too narrow for its wide columns
     snap_sink text;                   // plain: the leads. Aligned: the cells that are held back
     SNAP_VECTOR(snap_held_cell) held; // aligned
 };

@@ -2,7 +2,7 @@
 import random
 
 import pytest
-from harness import recording, refused, rows, run, terminal
+from harness import dump, load, recording, refused, rows, run, terminal
 from jobs import Job, frames
 
 SITE = frames("/a.py:1:<module>")
@@ -102,3 +102,33 @@ def test_top_keeps_the_sums():
     assert len(every) > 2 and first == every[0] and other["site"] == "(other)"
     for column in "bytes", "blocks":
         assert other[column] == sum(row[column] for row in every[1:])
+
+
+def test_the_interpreters_frames_do_not_split_a_leak():
+    def body(job, step):
+        job.alloc(1024, [{"filename": "ceval.c", "line": min(step, 1), "name": "_PyEval_EvalFrameDefault"}, *SITE])
+
+    (row,) = rows("snap-leaks", loop(3, body).dump())
+    assert (row["bytes_per_step"], row["blocks"]) == (1024, 3)
+
+
+def test_a_wrapped_ring_shows_all_that_has_leaked():
+    path = recording("habits/leak-outputs")
+    snapshot = load(path)
+    del snapshot["device_traces"][0][:len(snapshot["device_traces"][0]) // 3]
+    (whole,), (late,) = rows("snap-leaks", path), rows("snap-leaks", dump(snapshot))
+    assert late["steps"] < whole["steps"] and late["blocks"] == whole["blocks"]
+
+
+def test_people_are_told_who_called():
+    stack = frames("/a.py:1:<module>", "/site-packages/torch/nn.py:5:_call_impl", "/net.py:7:forward")
+    shown = terminal("snap-leaks", loop(3, lambda job, step: job.alloc(512, stack)).dump())
+    assert "net.py:7:forward was called from /a.py:1:<module>." in shown
+
+
+def test_growth_after_the_last_step_is_not_passed_over():
+    job = loop(3, lambda job, step: None)
+    assert run("snap-leaks", job.dump()).stderr == ""
+    for _ in range(4):
+        job.alloc(1024, SITE)
+    assert "gained 4.0 KiB after its last step" in run("snap-leaks", "--check", job.dump()).stderr

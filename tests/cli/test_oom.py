@@ -1,7 +1,8 @@
 """snap-oom: verdicts, remedies, hints and the report."""
 import pytest
-from allocator import MIB, event, frees, segment
+from allocator import MIB, event, frees, random_requests, segment
 from harness import dump, recording, refused, rows, run, terminal
+from jobs import Job, frames
 
 BASE = 1 << 40
 
@@ -39,7 +40,7 @@ def test_each_offered_setting_serves():
 
 def test_the_report():
     shown = report(recording("lm-oom"))
-    for words in ("ran out of memory at event 413", "750.0 MiB was asked for at /srv/train/train.py:71:train_step",
+    for words in ("ran out of memory at event 413", "750.0 MiB was asked for at train.py:71:train_step",
                   "by category", "activation", "By site", "73.8 MiB", "gaps beside live blocks", "smaller batch"):
         assert words in shown
 
@@ -65,7 +66,7 @@ def test_text_cannot_move_the_cursor():
 
 def test_hints_of_leaks_and_old_activations():
     shown = report(recording("loop-leak-graph"))
-    assert "A leak: /srv/train/train.py:286:habit grows by 9.4 MiB a step" in shown
+    assert "A leak: train.py:286:habit grows by 9.4 MiB a step" in shown
     assert "Activations outlive their backward pass: 128.4 MiB" in shown
     assert "*" not in report(recording("lm"))
 
@@ -95,3 +96,35 @@ def test_the_hint_of_empty_cache(steps, hinted):
             event("segment_free", BASE, size, function="empty_cache")]
     hints = failing(step * steps, [])
     assert (f"{steps} calls at job.py:1:empty_cache gave back {64 * steps}.0 MiB" in hints) == hinted
+
+
+@pytest.mark.parametrize("conf", ["", "expandable_segments:True", "max_split_size_mb:32"])
+def test_each_oom_has_the_state_of_its_moment(conf):
+    requests = dump(random_requests(1, 600))
+    run("snap-whatif", *(["--conf", conf] if conf else []), "--capacity", "300M", "-o", "small", requests)
+    found = rows("snap-oom", "small")
+    assert len(found) > 10
+    for row in found[::3]:
+        (state,) = rows("snap-segments", "--at", row["event"], "small")
+        assert all(row[name] == state[name] for name in ("allocated", "reserved", "largest_free"))
+
+
+@pytest.mark.parametrize("calls, kept, hinted", [(5, True, True), (5, False, False), (2, True, False)])
+def test_the_hint_of_evaluation_with_gradients(calls, kept, hinted):
+    def call(line):
+        job.free(job.alloc(512, frames(f"/job/a.py:{line}:<module>")))
+        return job.alloc(4096, frames(f"/job/a.py:{line}:<module>", "/site-packages/torch/nn/modules/module.py:1:"
+                                      "_call_impl", "/job/net.py:3:forward"))
+
+    job = Job()
+    activation = call(1)
+    job.alloc(512, frames("/job/a.py:2:<module>", "/site-packages/torch/autograd/__init__.py:1:backward"))
+    job.free(activation)
+    for _ in range(calls - 1):
+        activation = call(9)
+        if not kept:
+            job.free(activation)
+    call(9)
+    shown = report(job.dump())
+    assert ("No backward pass" in shown) == hinted
+    assert not hinted or "last 5 calls of the model, at a.py:9:<module>, and they still hold 20.0 KiB" in shown

@@ -155,7 +155,8 @@ def test_tree():
 @pytest.mark.parametrize("columns", [100, 120, 200])
 def test_a_terminal_gets_bars_and_lines_that_fit(columns):
     shown = terminal("snap-stacks", LM, columns=columns)
-    assert "█" in shown and "train.py:71:train_step" in shown and "activations.py:66:forward" in shown
+    assert ("█" in shown) == (columns > 100)
+    assert "train.py:71:train_step" in shown and "activations.py:66:forward" in shown
     assert max(map(len, shown.splitlines())) <= columns
 
 
