@@ -83,13 +83,18 @@ static void report_card(snap_cli *cli, const snap_device *device, const snap_pre
                       snap_readable_size(prediction->capacity).text);
 }
 
+static const char *or_default(const snap_conf *conf) {
+    return conf->text[0] ? conf->text : "expandable_segments:False";
+}
+
 static void put_trial(snap_cli *cli, snap_table *table, unsigned device, const snap_settings *recorded,
                       const snap_trial *trial, bool best) {
+    // --conf must undo the recorded settings, but the variable starts from the defaults.
     snap_conf change = snap_settings_change(recorded, &trial->settings);
-    const char *conf = change.text[0] ? change.text : "expandable_segments:False";
-    const char *quote = strchr(conf, '[') ? "'" : "";
+    snap_conf whole = snap_settings_conf(&trial->settings);
+    const char *conf = or_default(&change), *quote = strchr(whole.text, '[') ? "'" : "";
     snap_error line;
-    snap_error_set(&line, 0, "export PYTORCH_CUDA_ALLOC_CONF=%s%s%s", quote, conf, quote);
+    snap_error_set(&line, 0, "export PYTORCH_CUDA_ALLOC_CONF=%s%s%s", quote, or_default(&whole), quote);
     bool own = snap_settings_equal(&trial->settings, recorded);
     snap_table_row(table,
                    (snap_cell[]){snap_cell_device(device), snap_cell_string(conf),

@@ -133,3 +133,10 @@ def test_what_cannot_be_simulated_is_refused():
     del snapshot["device_traces"][0][-1]
     assert "can't be simulated" in refused("snap-whatif", dump(snapshot))
     assert "give a unit" in refused("snap-whatif", "--capacity", "24", LM)
+
+
+def test_the_line_to_export_starts_from_the_defaults():
+    stream = run("snap-whatif", "--conf", "max_split_size_mb:64", recording("lm")).stdout
+    lines = {row["export"]: row["reserved"] for row in rows("snap-whatif", "--search", input=stream)}
+    (true,) = rows("snap-whatif", "--conf", "expandable_segments:True", recording("lm"))
+    assert lines["export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"] == true["reserved"]
