@@ -97,12 +97,22 @@ bool snap_load_unreplayed(snap_trace *trace, const char *path, const snap_load_o
     return ok || (!error->code && fail_in(path, error));
 }
 
+// A replayed stream's sizes are settled, so another padding would go unheeded.
+static bool check_pad(const snap_trace *trace, const snap_replay_options *options, snap_error *error) {
+    for (size_t i = 0; options->has_pad && i < trace->devices.count; i++)
+        if (trace->devices.at[i]->number != SNAP_HOST && trace->devices.at[i]->pad != options->pad)
+            return snap_fail(
+                error, "is replayed already, with another padding; give --pad to the stage that replays it");
+    return true;
+}
+
 bool snap_load(snap_trace *trace, const char *path, const snap_load_options *options, snap_error *error) {
     snap_replay_options replay = options->replay;
     if (!options->no_shortcuts && !(replay.head_start = snap_head_start_new(trace, &replay, error)))
         return false;
     bool ok = snap_load_unreplayed(trace, path, options, error) &&
-              (trace->replayed || snap_replay(trace, &replay, error) || fail_in(path ? path : "-", error));
+              ((trace->replayed ? check_pad(trace, &replay, error) : snap_replay(trace, &replay, error)) ||
+               fail_in(path ? path : "-", error));
     snap_head_start_free(replay.head_start);
     return ok;
 }

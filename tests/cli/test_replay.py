@@ -201,3 +201,9 @@ def test_damaged_traces_give_an_answer_or_a_refusal(seed):
     assert len(rows("snap-events", path)) == len(trace)
     for tool in ["snap-oom"], ["snap-segments", "--map"], ["snap-whatif"], ["snap-whatif", "--search"]:
         run(*tool, path, status=(0, 2))
+
+
+def test_a_padding_is_never_ignored():
+    stream = run("snap-replay", "--pad", 32, recording("mlp")).stdout
+    assert rows("snap-peak", "--pad", 32, input=stream) == rows("snap-peak", "--pad", 32, recording("mlp"))
+    assert "replayed already" in refused("snap-peak", "--pad", 0, input=stream)
