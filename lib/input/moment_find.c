@@ -52,6 +52,7 @@ static bool find_time(const snap_view *view, int64_t microseconds, snap_window *
 
 static bool find_event(const snap_view *view, int64_t event, snap_window *window, snap_error *error) {
     const snap_device *device = view->whole;
+    event = event == -1 ? device->opening_event : event; // in a slice too
     *window = one_event(device, event);
     return (event >= device->opening_event && event <= device->last.event) ||
            snap_fail(error,

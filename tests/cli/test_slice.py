@@ -136,3 +136,8 @@ def test_usage(options, cause):
 
 def test_no_pickle_on_a_terminal():
     assert "garble" in terminal("snap-slice", "--at", "end", "-f", "pickle", recording("mlp"), status=2)
+
+
+def test_minus_one_is_a_slices_opening_state():
+    part = run("snap-slice", "--from", 100, recording("mlp")).stdout
+    assert rows("snap-segments", "--at", -1, input=part) == rows("snap-segments", "--at", 99, recording("mlp"))
