@@ -100,6 +100,11 @@ bool snap_parse_size(snap_text text, uint64_t *bytes, snap_error *error) {
     size_t size = 0;
     if (scale && !drop_commas(number, plain, &size))
         return snap_fail(error, "the comma in '%.*s' is ambiguous; write 1.5GiB or 1500MiB", QUOTED(text));
+    if (number.size && text.size > number.size + 1 && memcmp(text.at + number.size, "E+", 2) == 0)
+        return snap_fail(error,
+                         "'%.*s' has an exponent, which is how a spreadsheet rounds a long number; write "
+                         "1.5GiB, or every digit",
+                         QUOTED(text));
     if (!scale || !snap_parse_decimal((snap_text){plain, size}, scale, bytes))
         return snap_fail(error, "'%.*s' is not a size below 2^64 bytes; write 512, 64K, 1.5GiB or 2GB",
                          QUOTED(text));

@@ -125,7 +125,7 @@ def test_budgets_as_spreadsheets_save_them(text):
     (HEADER + "\n*,0,alocated,1T\n", "line 3: metric: .* requested, allocated"),
     (HEADER + "*,0,allocated,4,5GiB\n", "line 2: '5GiB' is beyond the header"),
     ("source;device;metric;limit\n*;0;allocated;4,5GiB\n", "line 2: limit: the comma"),
-    (HEADER + "*,0,allocated,3.5E+09\n", "not a size"),
+    (HEADER + "*,0,allocated,3.5E+09\n", "a spreadsheet rounds"),
     (HEADER + "*,0,allocated\n", "the limit is empty"),
     (HEADER + '*,0,allocated,1T\n"*,0,allocated,1K\n', "inside a quoted value"),
     ("source,device,metric,limit,limit\n*,0,allocated,1T,1K\n", "twice"),
