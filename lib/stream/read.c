@@ -58,7 +58,7 @@ static bool read_text(snap_source *source, snap_record_reader *reader, snap_erro
         bool whole, ok = take_line(source, &line, &whole, error);
         if (ok && !line.at && reader->ended)
             return true;
-        if (ok && line.size && *line.at == ' ' && !snap_text_trim(line).size)
+        if (ok && line.at && line.size && *line.at == ' ' && !snap_text_trim(line).size)
             line.size = 0;
         if (ok && line.size && reader->ended)
             ok = snap_fail(error, "more follows the end record; pass each stream as a file of its own");
