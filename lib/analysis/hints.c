@@ -73,7 +73,7 @@ static bool find_old_activations(finder *f, const snap_state *state, snap_hint *
     snap_id top = 0;
     for (size_t i = 0; by_stack && i < state->blocks.count; i++) {
         const snap_block *block = &state->blocks.at[i];
-        if (block->state != SNAP_BLOCK_ALLOCATED || block->born < 0 || block->born >= f->finished_start ||
+        if (block->state != SNAP_BLOCK_ALLOCATED || block->born >= f->finished_start ||
             (categories[block->id] != SNAP_CATEGORY_ACTIVATION &&
              categories[block->id] != SNAP_CATEGORY_KEPT))
             continue;

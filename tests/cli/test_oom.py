@@ -1,7 +1,9 @@
 """snap-oom: verdicts, remedies, hints and the report."""
+import re
+
 import pytest
-from allocator import MIB, event, frees, random_requests, segment
-from harness import dump, recording, refused, rows, run, terminal
+from allocator import MIB, event, frees, late, random_requests, segment
+from harness import dump, load, recording, refused, rows, run, terminal
 from jobs import Job, frames
 
 BASE = 1 << 40
@@ -128,3 +130,9 @@ def test_the_hint_of_evaluation_with_gradients(calls, kept, hinted):
     shown = report(job.dump())
     assert ("No backward pass" in shown) == hinted
     assert not hinted or "last 5 calls of the model, at a.py:9:<module>, and they still hold 20.0 KiB" in shown
+
+
+def test_old_activations_count_from_before_the_trace():
+    snapshot = load(recording("loop-leak-graph"))
+    whole = re.search(r"outlive their backward pass: \S+", report(dump(snapshot)))[0]
+    assert whole in report(late(snapshot, len(snapshot["device_traces"][0]) // 2))
