@@ -1,4 +1,5 @@
 """What is the same in every tool."""
+import contextlib
 import os
 import pty
 import resource
@@ -98,7 +99,10 @@ def test_slow_work_shows_progress_on_a_terminal_and_clears_it():
         time.sleep(0.6)
         assert tool.communicate(data[-100:])[0].startswith(b"source")
     os.close(theirs)
-    shown = os.read(ours, 65536)
+    shown = b""
+    with contextlib.suppress(OSError):  # how Linux says that the other side closed
+        while chunk := os.read(ours, 65536):
+            shown += chunk
     os.close(ours)
     assert b"snap-peak: reading" in shown and shown.endswith(b"\r\x1b[K")
 
