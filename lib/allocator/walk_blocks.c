@@ -66,6 +66,15 @@ static bool is_plausible(const snap_walk *walk, const snap_block *block, unsigne
             snap_block_size(&ordinary, rounded, block->block_size, flags) == block->block_size);
 }
 
+// MemPool(no_split=True) leaves no mark, so a block alone in a private segment may hold all of it.
+static bool may_own_segment(const snap_walk *walk, uint32_t node, uint64_t room) {
+    const snap_node *block = &walk->space.nodes.at[node];
+    uint64_t pool_id[2];
+    return room == block->size && snap_space_fills_range(&walk->space, node) &&
+           !(block->flags & SNAP_EXPANDABLE) &&
+           snap_pool_id(&walk->survey->trace->dictionary, block->pool, pool_id);
+}
+
 static bool trust_opening(snap_walk *walk, uint32_t node, const snap_block *block, uint64_t room) {
     snap_tail *tail = &walk->tails[walk->next_id];
     unsigned flags = walk->space.nodes.at[node].flags;
@@ -78,7 +87,8 @@ static bool trust_opening(snap_walk *walk, uint32_t node, const snap_block *bloc
         if (rounded > room || (walk->settings.expandable && !flags && rounded < room))
             return snap_walk_doubt(walk);
         tail->size = snap_block_size(&walk->settings, rounded, room, flags);
-        tail->slack = snap_hidden_tail(tail->size, room, flags);
+        tail->slack =
+            may_own_segment(walk, node, room) ? room - tail->size : snap_hidden_tail(tail->size, room, flags);
     }
     walk->mode_matters |= !block->block_size && !flags && room - block->size <= SNAP_SMALL_LIMIT;
     tail->node = tail->slack ? node : 0;

@@ -207,3 +207,13 @@ def test_a_padding_is_never_ignored():
     stream = run("snap-replay", "--pad", 32, recording("mlp")).stdout
     assert rows("snap-peak", "--pad", 32, input=stream) == rows("snap-peak", "--pad", 32, recording("mlp"))
     assert "replayed already" in refused("snap-peak", "--pad", 0, input=stream)
+
+
+@pytest.mark.parametrize("dropped", [470, 490, 520])
+def test_the_margin_allows_for_a_pool_that_is_never_split(dropped):
+    whole = rows("snap-events", "-c", "allocated", recording("tricky-no-split"))
+    snapshot = load(recording("tricky-no-split"))
+    del snapshot["device_traces"][0][:dropped]
+    margin = rows("snap-peak", dump(snapshot))[0]["margin"]
+    part = rows("snap-events", "-c", "allocated", dump(snapshot))
+    assert max(abs(a["allocated"] - b["allocated"]) for a, b in zip(whole[dropped:], part)) <= margin
