@@ -7,14 +7,14 @@
 #include <snap/pickle.h>
 #include <snap/raw.h>
 
-#define SNAP_KEYS(X)                                                                                         \
-    X(segments)                                                                                              \
-    X(host_segments)                                                                                         \
-    X(device_traces) X(host_traces) X(external_annotations) X(allocator_settings) X(action) X(addr) X(size)  \
-        X(stream) X(time_us) X(device_free) X(frames) X(address) X(requested_size) X(state) X(history)       \
-            X(real_size) X(device) X(total_size) X(allocated_size) X(active_size) X(allocated) X(active)     \
-                X(segment_type) X(segment_pool_id) X(is_expandable) X(blocks) X(filename) X(line) X(name)    \
-                    X(stage)
+// clang-format off
+#define SNAP_KEYS(X) \
+    X(segments) X(host_segments) X(device_traces) X(host_traces) X(external_annotations) \
+    X(allocator_settings) X(action) X(addr) X(size) X(stream) X(time_us) X(device_free) X(frames) \
+    X(address) X(requested_size) X(state) X(history) X(real_size) X(device) X(total_size) \
+    X(allocated_size) X(active_size) X(allocated) X(active) X(segment_type) X(segment_pool_id) \
+    X(is_expandable) X(blocks) X(filename) X(line) X(name) X(stage)
+// clang-format on
 
 #define SNAP_KEY_CONSTANT(name) KEY_##name,
 typedef enum snap_key { SNAP_KEYS(SNAP_KEY_CONSTANT) KEY_UNKNOWN } snap_key;

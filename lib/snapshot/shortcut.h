@@ -47,12 +47,12 @@ typedef struct snap_shape {
 } snap_shape;
 
 // Those of PyTorch's events. The matcher is compiled once more for this order, which nearly halves its work.
-#define USUAL_FIELDS(X)                                                                                      \
-    X(STEP_WORD)                                                                                             \
-    X(STEP_NUMBER + offsetof(snap_event, address))                                                           \
-    X(STEP_NUMBER + offsetof(snap_event, size))                                                              \
-    X(STEP_NUMBER + offsetof(snap_event, stream)) X(STEP_NUMBER + offsetof(snap_event, time)) X(STEP_STACK)  \
-        X(STEP_END)
+// clang-format off
+#define USUAL_FIELDS(X) \
+    X(STEP_WORD) X(STEP_NUMBER + offsetof(snap_event, address)) \
+    X(STEP_NUMBER + offsetof(snap_event, size)) X(STEP_NUMBER + offsetof(snap_event, stream)) \
+    X(STEP_NUMBER + offsetof(snap_event, time)) X(STEP_STACK) X(STEP_END)
+// clang-format on
 
 // What the value behind a memo handle has turned out to be; 0 until it is used as such.
 typedef struct snap_meaning {
