@@ -1,6 +1,17 @@
 #include "base/bytes.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
+
+enum { PIPE_SIZE = 1 << 20 };
+
+void snap_widen_pipe(int descriptor) {
+#ifdef F_SETPIPE_SZ
+    (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
+#else
+    (void)descriptor;
+#endif
+}
 
 int snap_write_all(int descriptor, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {

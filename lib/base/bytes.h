@@ -1,4 +1,4 @@
-// Little-endian numbers at any alignment, and writing all of a buffer.
+// Little-endian numbers at any alignment, and moving bytes through descriptors.
 #ifndef SNAP_BASE_BYTES_H
 #define SNAP_BASE_BYTES_H
 
@@ -37,6 +37,8 @@ SNAP_INLINE uint64_t snap_low_bytes(unsigned size) {
     return masks[size];
 }
 
+// The stages of a pipe then wake each other far less often. It does nothing to other files.
+void snap_widen_pipe(int descriptor);
 // Returns 0, or the errno.
 int snap_write_all(int descriptor, const void *bytes, size_t size);
 

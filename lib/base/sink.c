@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 128 << 10, PIPE_SIZE = 1 << 20 };
+enum { BUFFER_SIZE = 128 << 10 };
 
 struct snap_sink_file {
     int descriptor;
@@ -24,10 +24,7 @@ bool snap_sink_attach(snap_sink *sink, int descriptor, const char *name, snap_er
         return false;
     sink->file->descriptor = descriptor;
     (void)snprintf(sink->file->name, sizeof sink->file->name, "%s", name);
-#ifdef F_SETPIPE_SZ
-    // The stages of a pipe then wake each other far less often.
-    (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
-#endif
+    snap_widen_pipe(descriptor);
     return true;
 }
 

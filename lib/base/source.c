@@ -1,4 +1,5 @@
 // A second thread reads and unzips a large file into a ring of blocks, ahead of the parser.
+#include "base/bytes.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -180,6 +181,7 @@ static bool adopt(source_state *state, int descriptor, snap_error *error) {
     if (S_ISDIR(status.st_mode))
         return snap_fail(error, "is a directory; name a snapshot file in it");
     state->file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    snap_widen_pipe(descriptor);
     state->file = gzdopen(descriptor, "rb");
     if (!state->file)
         return snap_no_memory(error);
