@@ -23,7 +23,7 @@ CORPUS = Path(os.environ.get("SNAP_CORPUS", ROOT.parent / "shared" / "snapshots"
 LOAD = 'import gc,os,pickle,sys; gc.disable(); s=pickle.load(open(sys.argv[1],"rb")); os._exit(0)'
 BASELINE = f"{shlex.quote(sys.executable)} -c '{LOAD}' "
 MIB = 1 << 20
-LARGE, HUGE = 50 * MIB, 1000 * MIB
+LARGE = 50 * MIB
 SHAPE_SIZE = 1_000_000
 
 
@@ -64,9 +64,9 @@ class Timer:
         return time.perf_counter() - start
 
     def best(self, command):
-        """The least of as many runs as fit in the time, which leaves out a busy machine's delays."""
+        """The least of as many runs as fit in the time, and of three at least: the first may find a cache cold."""
         times = [self.once(command)]
-        while sum(times) < self.seconds and len(times) < 20:
+        while len(times) < 3 or (sum(times) < self.seconds and len(times) < 20):
             times.append(self.once(command))
         return min(times)
 
@@ -92,7 +92,7 @@ def forms(case, path, timer):
 
 def time_file(path, cases, timer):
     size, name = path.stat().st_size, shlex.quote(str(path))
-    cat, baseline = timer.best(f"cat {name}"), min(timer.best(BASELINE + name) for _ in range(1 + (size < HUGE)))
+    cat, baseline = timer.best(f"cat {name}"), timer.best(BASELINE + name)
     print(f"\n{path.name}: {size / 1e6:.1f} MB; pickle.load {baseline * 1e3:.0f} ms; cat {cat * 1e3:.1f} ms")
     print("       ms   x load    / cat      MiB  % file  from    command")
     for case in cases:
