@@ -41,8 +41,6 @@ bool snap_cli_open(snap_cli *cli, snap_input *input, const char *path, snap_erro
 typedef bool snap_cli_use(void *context, size_t index, snap_input *input, snap_error *error);
 bool snap_cli_each(snap_cli *cli, size_t threads, bool keep, snap_cli_use *use, void *context,
                    size_t *failures, snap_error *error);
-// Queues the notices of an input that was opened in another way.
-void snap_cli_notices(snap_cli *cli, const snap_input *input);
 // For a tool with `own_input`: if it would wait for a terminal, prints the usage and fails.
 bool snap_cli_need_input(snap_cli *cli, snap_error *error);
 

@@ -71,8 +71,6 @@ void snap_list_trials(const snap_workload *workload, const snap_settings *base, 
 // Runs the trials on `capacity`, as in snap_scenario, and puts the best first.
 bool snap_search(const snap_workload *workload, uint64_t capacity, snap_trials *trials, snap_error *error);
 
-// The memory that the device must have free for a rounded request that no cached block serves.
-uint64_t snap_memory_needed(const snap_settings *settings, uint64_t rounded);
 // Whether the device had that room at an `oom` event, so that a memory fraction must have stopped it.
 bool snap_oom_had_room(const snap_settings *settings, const snap_event *oom);
 

@@ -1,6 +1,7 @@
 #include "allocator/releases.h"
 
-uint64_t snap_memory_needed(const snap_settings *settings, uint64_t rounded) {
+// The memory that the device must have free for a rounded request that no cached block serves.
+static uint64_t memory_needed(const snap_settings *settings, uint64_t rounded) {
     rounded = SNAP_MIN(rounded, SNAP_MAX_BYTES);
     uint64_t page = snap_page_size(settings, rounded <= SNAP_SMALL_LIMIT ? SNAP_SMALL : 0);
     return settings->expandable ? (rounded + page - 1) / page * page : snap_segment_size(settings, rounded);
@@ -8,7 +9,7 @@ uint64_t snap_memory_needed(const snap_settings *settings, uint64_t rounded) {
 
 bool snap_oom_had_room(const snap_settings *settings, const snap_event *oom) {
     // The driver keeps a little of what it calls free.
-    return oom->device_free >= snap_memory_needed(settings, oom->size) + UINT64_C(2) * SNAP_SMALL_SEGMENT;
+    return oom->device_free >= memory_needed(settings, oom->size) + UINT64_C(2) * SNAP_SMALL_SEGMENT;
 }
 
 static void close_run(snap_releases *releases, snap_workload *workload, bool pressure) {
@@ -38,7 +39,7 @@ static bool add_card(snap_releases *releases, snap_workload *workload, const sna
         card.fraction = releases->most_reserved;
     uint64_t earlier = workload->cards.count ? workload->cards.at[workload->cards.count - 1].fraction : 0;
     if (card.fraction < earlier &&
-        earlier < reserved + snap_memory_needed(&workload->recorded, cursor->event.size))
+        earlier < reserved + memory_needed(&workload->recorded, cursor->event.size))
         card.fraction = earlier;
     releases->most_reserved = reserved;
     return snap_push(&workload->cards, card, error);

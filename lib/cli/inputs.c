@@ -14,7 +14,8 @@ static void put_notice(void *context, const char *message) {
     snap_cli_put_line(lines->cli, lines->sink, message);
 }
 
-void snap_cli_notices(snap_cli *cli, const snap_input *input) {
+// Queues the notices of an input that was opened in another way.
+static void give_notices(snap_cli *cli, const snap_input *input) {
     snap_input_notices(input, put_notice, &(notice_lines){cli, &cli->state->later});
 }
 
@@ -22,7 +23,7 @@ bool snap_cli_open(snap_cli *cli, snap_input *input, const char *path, snap_erro
     if (!snap_input_open(input, path, &cli->input, error))
         return false;
     snap_cli_clear_progress(cli);
-    snap_cli_notices(cli, input);
+    give_notices(cli, input);
     return true;
 }
 
