@@ -14,7 +14,6 @@ static void put_notice(void *context, const char *message) {
     snap_cli_put_line(lines->cli, lines->sink, message);
 }
 
-// Queues the notices of an input that was opened in another way.
 static void give_notices(snap_cli *cli, const snap_input *input) {
     snap_input_notices(input, put_notice, &(notice_lines){cli, &cli->state->later});
 }

@@ -121,7 +121,7 @@ describe("a conversation", async () => {
                 );
                 const withheld =
                     option.type === "writes" ||
-                    /^(format|no-header|cache|help|version|describe)$/.test(option.name);
+                    /^(format|no-header|tree|cache|help|version|describe)$/.test(option.name);
                 assert.equal(
                     inputSchema.properties[option.name]?.description.startsWith(option.help),
                     withheld ? undefined : true,
