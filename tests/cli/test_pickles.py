@@ -5,9 +5,10 @@ import io
 import pickle
 import pickletools
 import random
+import re
 
 import pytest
-from harness import DATA, dump, load, recording, refused, rows, run, unpacked
+from harness import BUILD, DATA, dump, load, recording, refused, rows, run, shell, unpacked
 from streams import Raw
 
 MIB = 1 << 20
@@ -274,12 +275,20 @@ def test_bad_input(cause):
     assert cause in refused("snap-peak", input=BAD_INPUTS[cause])
 
 
+@pytest.mark.skipif(BUILD.name == "sanitize", reason="ASan reserves terabytes of address space")
+@pytest.mark.parametrize("cause", [cause for cause in BAD_INPUTS if re.search("limit|open lists|itself", cause)])
+def test_a_limit_is_met_in_little_memory(cause):
+    result = shell("ulimit -v 400000; timeout 60 snap-peak", input=BAD_INPUTS[cause], status=2)
+    assert cause in result.stderr
+
+
 def test_gzip_bomb(tmp_path):
     with gzip.open("bomb.gz", "wb") as bomb:
         bomb.write(b"\x80\x04")
         for _ in range(300):
             bomb.write(b"\x98" * MIB)
-    assert "expands over 700 times" in refused("snap-peak", "bomb.gz")
+    limit = "" if BUILD.name == "sanitize" else "ulimit -v 400000; "
+    assert "expands over 700 times" in shell(limit + "timeout 100 snap-peak bomb.gz", status=2).stderr
 
 
 def test_directory_and_missing_file():
